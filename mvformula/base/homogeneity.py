@@ -1,0 +1,78 @@
+"""Box's M over groups of rows, or the reason why it does not apply."""
+
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from mvformula.base.checks import Check, check_from_test
+from mvformula.formula.coding import Coding
+from mvformula.formula.design import Design
+from mvformula.formula.sample import Sample
+from mvformula.formula.source import calling_frame
+from mvformula.numerics import inference
+from mvformula.numerics.moments import upper_factor
+from mvformula.numerics.triangle import triangulate
+from mvformula.output.table import Table, table_of_tests
+
+_TITLE = "Box's M test of equal covariance matrices"
+# The test reacts to mild non-normality too, so it is read at a strict level by convention.
+_LEVEL = 0.001
+
+
+@dataclass(frozen=True)
+class Homogeneity:
+    """The test table, which is NaN where there is an `obstacle`."""
+
+    test: pd.DataFrame
+    obstacle: str = ""
+
+    @classmethod
+    def inapplicable(cls, reason: str) -> "Homogeneity":
+        """Say why there is no test."""
+        return cls(inference.make_tests(["chi2", "F"], *[np.nan] * 3), f"Box's M does not apply: {reason}.")
+
+    def announced(self) -> pd.DataFrame:
+        """Return the test table, with a warning if it is empty."""
+        test = self.test.copy()
+        if self.obstacle:
+            test.attrs["note"] = self.obstacle
+            warnings.warn(self.obstacle, stacklevel=calling_frame()[1])
+        return test
+
+    def table(self) -> Table:
+        """Declare the table for a summary."""
+        if self.obstacle:
+            return Table(_TITLE, self.test.iloc[:0], notes=[self.obstacle])
+        return table_of_tests(_TITLE, self.test.copy(), "M", row_titles={"chi2": "Chi-square"})
+
+    def check(self, advice: str) -> Check:
+        """Make the row for `diagnostics`."""
+        if self.obstacle:
+            return Check("box_m", note=self.obstacle)
+        return check_from_test("box_m", self.test.loc["F"], f"The covariance matrices differ. {advice}", _LEVEL)
+
+
+def homogeneity(
+    design: Design, coding: Coding, columns: np.ndarray, labels: Iterable[object], groups: Iterable[Sample]
+) -> Homogeneity:
+    """Compare the groups' covariance matrices over some columns."""
+    p = len(columns)
+    pooled, log_determinants, df = np.empty((0, p)), [], []
+    for label, group in zip(labels, groups, strict=True):
+        if group.total_weight <= p or len(group) <= p:
+            return Homogeneity.inapplicable(f"group '{label}' has too few rows for {p} variables, so it is singular")
+        triangle = triangulate(design.moments(coding, group), columns)
+        if len(lost := np.setdiff1d(columns, triangle.kept)):
+            cause = f"'{coding.names[lost[0]]}' is constant or redundant there"
+            return Homogeneity.inapplicable(f"the covariance matrix of group '{label}' is singular ({cause})")
+        df.append(group.total_weight - 1)
+        log_determinants.append(_log_determinant(triangle.factor, df[-1]))
+        pooled = upper_factor(np.vstack([pooled, triangle.factor]))
+    return Homogeneity(inference.box_m(log_determinants, _log_determinant(pooled, sum(df)), np.array(df), p))
+
+
+def _log_determinant(factor: np.ndarray, df: float) -> float:
+    return float(np.log(np.diag(factor) ** 2 / df).sum())

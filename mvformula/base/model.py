@@ -1,0 +1,180 @@
+"""The base of every model: a formula, a table and options."""
+
+import dataclasses
+import inspect
+from collections.abc import Callable, Collection
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar, Generic, ParamSpec, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+from statsmodels.base import model as statsmodels_base
+
+from mvformula.errors import FormulaError, NotApplicableError, OptionError, listed, suggestion
+from mvformula.formula.coding import Coding
+from mvformula.formula.design import Design
+from mvformula.formula.source import WEIGHTS, Source
+from mvformula.formula.terms import Formula, parse, updated
+
+R = TypeVar("R")
+P = ParamSpec("P")
+
+COMMON_PARAMETERS = """data : DataFrame, polars frame, Arrow table or mapping, optional
+        Names that are not its columns are looked up among your variables.
+    weights : str or array, optional
+        Frequency weights. Whole weights give what repeating the rows gives.
+    missing : {"drop", "raise"}
+        What to do with incomplete rows."""
+
+
+@dataclass(eq=False, repr=False)
+class Model(statsmodels_base.Model, Generic[R]):
+    """An analysis that is ready to be fitted. A subclass adds its options as fields, and implements `fit`.
+
+    Attributes
+    ----------
+    design : Design
+        The variables and the rows in use.
+    left, right : Coding
+        The columns of each side.
+    """
+
+    formula: str
+    data: Any = None
+    _: KW_ONLY
+    weights: Any = None
+    missing: str = "drop"
+
+    example: ClassVar[str] = "y ~ a + b"
+    """A formula of the shape that this analysis needs."""
+    takes_covariance: ClassVar[bool] = False
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if cls.__doc__:
+            cls.__doc__ = inspect.cleandoc(cls.__doc__).replace("{common}", COMMON_PARAMETERS.replace("\n    ", "\n"))
+
+    def __post_init__(self) -> None:
+        self._check_options()
+        self.data = source = Source(self.data)
+        if source.covariance and not self.takes_covariance:
+            raise NotApplicableError(f"{type(self).__name__} needs the rows; a covariance matrix is not enough.")
+        formula = parse(self.formula, source, self._covariates(), self._reserved())
+        has_left = not self.example.startswith("~")
+        if not formula.right or bool(formula.left) != has_left:
+            shape = "variables on both sides" if has_left else "variables on the right only"
+            raise FormulaError(f"This analysis needs {shape}, as in '{self.example}'; got '{self.formula}'.")
+        self.design = Design(
+            formula, source, self._adopt_weights(), self.missing, self._factors(formula), self._optional(formula)
+        )
+        self._code()
+
+    def _check_options(self) -> None:
+        """Refuse bad options before any work is done."""
+
+    def _covariates(self) -> str | None:
+        return None
+
+    def _factors(self, formula: Formula) -> Collection[str]:
+        """Name the variables that are categories even if they hold numbers."""
+        return ()
+
+    def _optional(self, formula: Formula) -> Collection[str]:
+        """Name the variables whose missing values do not cost a row."""
+        return ()
+
+    def _code(self) -> None:
+        self.left: Coding = self.design.code(self.design.formula.left)
+        self.right: Coding = self.design.code(self.design.formula.right)
+
+    def _reserved(self) -> list[str]:
+        """Name the columns that `.` must leave alone."""
+        name = self.weights if pd.api.types.is_scalar(self.weights) else getattr(self.weights, "name", None)
+        column = None if name is None else self.data.find(str(name))
+        if column and isinstance(self.weights, pd.Series) and not self.weights.equals(self.data.peek(column)):
+            return []
+        return [column] if column else []
+
+    def _adopt_weights(self) -> str | None:
+        if self.weights is None:
+            return None
+        if pd.api.types.is_scalar(self.weights):
+            if column := self.data.find(str(self.weights)):
+                return column
+            raise OptionError(f"weights must name a column. {self.data.describe_absence(str(self.weights))}")
+        if self.data.covariance:
+            return WEIGHTS
+        if not self.data.has_row_shape(self.weights):
+            raise OptionError(f"weights must hold a number for each of the {len(self.data.frame):,} rows.")
+        self.data.adopt(WEIGHTS, self.weights)
+        self.weights = self.data.vectors[WEIGHTS]
+        return WEIGHTS
+
+    @classmethod
+    def from_formula(cls, formula: str, data: Any = None, *args: Any, **options: Any) -> Self:
+        """Build the model, as statsmodels users do. The options are those of the class."""
+        cls._check_option_names(options)
+        return cls(formula, data, *args, **options)
+
+    @classmethod
+    def _check_option_names(cls, options: Collection[str]) -> None:
+        known = [field.name for field in dataclasses.fields(cls)]
+        for name in options:
+            if name not in known:
+                hint = suggestion(name, known) or f" Its options are {listed(known[2:], 30)}."
+                raise OptionError(f"{cls.__name__} has no option '{name}'.{hint}")
+
+    def changed(self, formula: str | None = None, **options: Any) -> Self:
+        """Return a model with another formula, in which `.` is the old side, or with other options."""
+        self._check_option_names(options)
+        source = Source(options.pop("data", self.data))
+        source.constants |= self.data.constants
+        if formula is not None or source.was_pickled:
+            options["formula"] = updated(self.design.formula, formula or "~ .", source)
+        return dataclasses.replace(self, data=source, **options)
+
+    def fit(self) -> R:
+        """Fit the model and return its Results."""
+        raise NotImplementedError
+
+    def predict(self, params: Any = None, exog: Any = None) -> Any:
+        """Fit, and predict for the rows of `exog`. `params` is statsmodels' argument, and must be None."""
+        if params is not None:
+            raise NotApplicableError("Predictions come from a fit, not from given parameters: use fit().predict(new).")
+        return self.fit().predict(exog)  # type: ignore[attr-defined]
+
+    @property
+    def endog(self) -> np.ndarray:
+        """The design matrix of the left side, built on demand."""
+        return self.design.sample.matrix(self.left)
+
+    @property
+    def exog(self) -> np.ndarray:
+        """The design matrix of the right side, without an intercept, built on demand."""
+        return self.design.sample.matrix(self.right)
+
+    @property
+    def endog_names(self) -> list[str]:
+        """The columns of `endog`."""
+        return list(self.left.names)
+
+    @property
+    def exog_names(self) -> list[str]:
+        """The columns of `exog`."""
+        return list(self.right.names)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.formula!r})"
+
+
+def short_form(model: Callable[P, Model[R]], name: str) -> Callable[P, R]:
+    """Make the function that builds a model and fits it, with the model's signature and documentation."""
+
+    def build_and_fit(*args: P.args, **options: P.kwargs) -> R:
+        return model.from_formula(*args, **options).fit()  # type: ignore[attr-defined]
+
+    signature = inspect.signature(model)
+    build_and_fit.__signature__ = signature.replace(return_annotation=signature.empty)  # type: ignore[attr-defined]
+    build_and_fit.__name__ = build_and_fit.__qualname__ = name
+    build_and_fit.__module__, build_and_fit.__doc__ = model.__module__, model.__doc__
+    return build_and_fit

@@ -1,0 +1,275 @@
+"""The base of every Results. A subclass declares its facts, tables, checks and plots; this file presents them."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from statsmodels.base import model as statsmodels_base
+
+from mvformula.base.checks import Check
+from mvformula.errors import NotApplicableError, OptionError, check_choice, listed
+from mvformula.formula.columns import Column, read_column
+from mvformula.formula.sample import Sample
+from mvformula.formula.source import Source
+from mvformula.output import cells
+from mvformula.output.summary import Printable, Summary, check_table_names
+from mvformula.output.table import Table
+from mvformula.plotting import canvas
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from mvformula.base.model import Model
+
+Fact = tuple[str, str]
+
+_LONGEST_FORMULA = 400
+
+
+class Results(Printable, statsmodels_base.Results):
+    """What every analysis returns.
+
+    Attributes
+    ----------
+    model : Model
+        The model that was fitted.
+    """
+
+    _title: ClassVar[str]
+    _headline: ClassVar[str]
+    """The table to show when the Results is a cell's last line."""
+    _estimates: ClassVar[tuple[str, ...]]
+    """The attributes that `tidy` lists; the first is `params`."""
+    _plots: ClassVar[Mapping[str, Callable[..., Axes]]]
+    """The first is the default."""
+
+    def __init__(self, model: Model[Any]) -> None:
+        self.model: Any = model
+
+    def initialize(self, model: Any, params: Any, **_: Any) -> None:
+        """Refuse statsmodels' hook for replacing the estimates, since Results do not change."""
+        raise NotApplicableError("Results do not change after the fit. Use update() for a new fit.")
+
+    def _facts(self) -> list[Fact]:
+        """State each analytic choice."""
+        return []
+
+    def _tables(self) -> dict[str, Callable[[], Table]]:
+        """Declare the summary's tables, each to be built when it is asked for."""
+        raise NotImplementedError
+
+    def _checks(self) -> Iterable[Check]:
+        raise NotImplementedError
+
+    def _measures(self) -> dict[str, Any]:
+        """Return the fit measures for `glance`."""
+        raise NotImplementedError
+
+    def _per_row(self, sample: Sample) -> pd.DataFrame:
+        """Return the columns that `augment` adds."""
+        raise NotImplementedError
+
+    def _replay(self, new: Any) -> Sample:
+        """Return the new rows, or with None the fitted ones."""
+        return self.model.design.replay(new, self.model.right.keys)
+
+    @property
+    def formula(self) -> str:
+        """The formula, as it was written."""
+        return self.model.formula
+
+    @property
+    def nobs(self) -> float:
+        """The sum of the weights of the rows used."""
+        nobs = self.model.design.nobs
+        return int(nobs) if nobs == int(nobs) else nobs
+
+    @property
+    def params(self) -> pd.DataFrame | pd.Series:
+        """The main estimates, under statsmodels' name."""
+        return getattr(self, self._estimates[0])
+
+    @property
+    def tests(self) -> pd.DataFrame:
+        """The headline tests, as one test table."""
+        raise NotImplementedError
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Each table of the summary, whole and as numbers, by name."""
+        built = {name: build() for name, build in self._tables().items()}
+        return {name: table.whole() if table.whole else table.frame for name, table in built.items()}
+
+    def predict(self, new: Any = None) -> Any:
+        """Refuse, where the analysis has no response to predict."""
+        raise NotApplicableError(f"{self._title} predicts nothing. For the scores of new rows, use transform().")
+
+    def summary(
+        self, *, tables: str | Sequence[str] | None = None, digits: int = 3, max_rows: int | None = 60
+    ) -> Summary:
+        """Summarise the fit.
+
+        Parameters
+        ----------
+        tables : str or list of str, optional
+            Which tables to print, by their names in `Results.tables`. All by default.
+        digits : int
+            Decimal places.
+        max_rows : int or None
+            Longer tables are cut in print; None cuts nothing.
+
+        Returns
+        -------
+        Summary
+        """
+        declared = self._tables()
+        names = list(declared) if tables is None else [tables] if isinstance(tables, str) else tables
+        check_table_names(names, declared)
+        facts = self._data_facts() + self._facts()
+        return Summary(self._title, facts, {name: declared[name]() for name in names}, digits=digits, max_rows=max_rows)
+
+    def _data_facts(self) -> list[Fact]:
+        design = self.model.design
+        formula = self.formula[:_LONGEST_FORMULA] + " ..." * (len(self.formula) > _LONGEST_FORMULA)
+        if not design.has_rows:
+            return [("Formula", formula), ("Data", f"a covariance or correlation matrix, n = {cells.count(self.nobs)}")]
+        rows = f"{len(design.sample):,} used, {design.n_incomplete:,} dropped as incomplete"
+        facts = [
+            ("Formula", formula),
+            ("Rows", rows + f", {design.n_weightless:,} with weight 0" * bool(design.n_weightless)),
+        ]
+        if (weights := self.model.weights) is not None:
+            name = f" in {weights}" if pd.api.types.is_scalar(weights) else ""
+            facts.append(("Weights", f"frequencies{name}, n = {cells.count(self.nobs)}"))
+        return facts
+
+    def diagnostics(self) -> pd.DataFrame:
+        """Check the method's assumptions and fit.
+
+        Returns
+        -------
+        DataFrame
+            A row per check: the columns of a test table (NaN where the check is no test), `flagged`, and a `note`.
+        """
+        return pd.DataFrame(list(self._checks()), columns=Check._fields).set_index("check")
+
+    def tidy(self) -> pd.DataFrame:
+        """List the estimates, one to a row.
+
+        Returns
+        -------
+        DataFrame
+            `quantity` is the attribute that holds the `estimate`; `variable` and `dimension` are its row and column.
+        """
+        parts = []
+        for quantity in self._estimates:
+            values = pd.DataFrame(getattr(self, quantity))
+            rows = [": ".join(map(str, row)) if isinstance(row, tuple) else row for row in values.index]
+            long = {
+                "quantity": quantity,
+                "variable": np.tile(np.array(rows, dtype=object), values.shape[1]),
+                "dimension": np.repeat(values.columns.to_numpy(object), len(values)),
+                "estimate": values.to_numpy(float).ravel(order="F"),
+            }
+            parts.append(pd.DataFrame(long))
+        return pd.concat(parts, ignore_index=True)
+
+    def glance(self) -> pd.DataFrame:
+        """Return one row of fit measures."""
+        return pd.DataFrame([{"nobs": self.nobs} | self._measures()])
+
+    def augment(self, new: Any = None) -> pd.DataFrame:
+        """Return the data with per-row results added.
+
+        Parameters
+        ----------
+        new : DataFrame, optional
+            Other rows, in place of the fitted table.
+
+        Returns
+        -------
+        DataFrame
+            Every row of the table; one that could not be used has NaN. An added column whose name is taken gets a
+            trailing underscore.
+        """
+        source = self.model.design.source if new is None else Source(new)
+        sample = self._replay(None if new is None else source)
+        added = self._per_row(sample)
+        table = source.table()
+        for name, values in (added if sample.padded else sample.pad(added)).items():
+            while name in table.columns:
+                name = f"{name}_"
+            table[name] = values.array
+        return table
+
+    def plot(self, kind: str | None = None, ax: Axes | None = None, **options: Any) -> Axes:
+        """Draw a picture of the fit.
+
+        Parameters
+        ----------
+        kind : str, optional
+            Which picture; the class's documentation lists them, with their options. The usual one by default.
+        ax : matplotlib Axes, optional
+            Where to draw; a new figure by default.
+
+        Returns
+        -------
+        matplotlib Axes
+        """
+        kind = next(iter(self._plots)) if kind is None else kind
+        check_choice("kind", kind, self._plots)
+        known = list(inspect.signature(self._plots[kind]).parameters)[2:]
+        if unknown := [name for name in options if name not in known]:
+            raise OptionError(f"The '{kind}' plot has no option {listed(unknown)}. It has {listed(known) or 'none'}.")
+        return canvas.draw(self._plots[kind], self, ax, **options)
+
+    def _colouring(self, color: Any) -> tuple[str, Column] | None:
+        """Read what a plot is coloured by: any column of the table, or a value for each of its rows."""
+        if color is None:
+            return None
+        source = Source(self.model.design.source)
+        if not pd.api.types.is_scalar(color):
+            source.adopt("color", color)
+            return str(getattr(color, "name", None) or ""), read_column("color", source.peek("color"), strict=False)
+        if not (name := source.find(str(color))):
+            raise OptionError(f"color must name a column. {source.describe_absence(str(color))}")
+        return name, read_column(name, source.peek(name), strict=False)
+
+    def update(self, formula: str | None = None, **options: Any) -> Self:
+        """Refit with a change.
+
+        Parameters
+        ----------
+        formula : str, optional
+            A formula in which `.` is the old side, as in `". ~ . - x"`.
+        **options
+            Options to change, or other `data`.
+
+        Returns
+        -------
+        Results
+        """
+        return self.model.changed(formula, **options).fit()
+
+    def _brief(self) -> Summary:
+        tables = {self._headline: self._tables()[self._headline]()}
+        brief = Summary(self._title, self._data_facts(), tables, max_rows=15)
+        brief.add_text("summary() prints every table.")
+        return brief
+
+
+def set_aside_fact(names: Sequence[str]) -> list[Fact]:
+    """State which redundant columns were set aside, if any."""
+    if not names:
+        return []
+    shown = ", ".join(names[:30]) + f" and {len(names) - 30:,} more" * (len(names) > 30)
+    return [("Set aside", f"{shown} (constant, or determined by earlier columns)")]
+
+
+def numbered(prefix: str, count: int) -> pd.Index:
+    """Label dimensions."""
+    return pd.Index([f"{prefix}{number}" for number in range(1, count + 1)])

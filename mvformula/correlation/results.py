@@ -1,0 +1,249 @@
+"""The Results of canonical correlation."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mvformula.base import checks
+from mvformula.base.canonical import CanonicalResults
+from mvformula.base.model import Model
+from mvformula.base.results import Fact, set_aside_fact
+from mvformula.correlation import plots
+from mvformula.correlation.solver import Side, Solution
+from mvformula.errors import check_choice
+from mvformula.formula.sample import Sample
+from mvformula.numerics.moments import Moments
+from mvformula.numerics.permutation import permutation_tests, repeats_of
+from mvformula.numerics.ridge import shrunk_basis
+from mvformula.numerics.triangle import triangulate
+from mvformula.output.table import Kind, Table
+
+_SIDE_NAMES = {"y": "left", "x": "right"}
+
+
+class CanCorrResults(CanonicalResults):
+    """A fitted canonical correlation. `y` is the left side of the formula, and `x` the right.
+
+    Each pair of variates is signed so that the left side's largest loading is positive.
+
+    Plots: `"variates"` (`dim=1`, `color=` a column) and `"structure"` (`dims=`).
+    """
+
+    _title = "Canonical correlation analysis"
+    _prefix = "CV"
+    _estimates = tuple(
+        f"{side}_{name}" for name in ("coef", "std_coef", "loadings", "cross_loadings") for side in ("x", "y")
+    )
+    _plots = plots.PLOTS
+
+    def __init__(self, model: Model[Any], moments: Moments, solution: Solution) -> None:
+        super().__init__(model)
+        self._moments, self._covariates = moments, solution.covariates
+        self._y, self._x = solution.y, solution.x
+        self._eigenvalues = solution.eigenvalues
+        p, q = len(self._y.kept), len(self._x.kept)
+        self._degrees = p, q, moments.weight - 1 - q - len(self._covariates)
+        self._regulariser = "a ridge" if self.model.ridge else ""
+
+    def _by_variable(self, side: Side, values: np.ndarray) -> pd.DataFrame:
+        return self._by_dimension(values, self.model.layout.coding.labels(side.kept))
+
+    def _standardised(self, side: Side) -> pd.DataFrame:
+        sd = np.linalg.norm(side.root, axis=0) / np.sqrt(self.nobs - 1)
+        return self._by_variable(side, side.coef * sd[:, None])
+
+    @property
+    def y_coef(self) -> pd.DataFrame:
+        """Raw weights of the left side; each variate has variance 1."""
+        return self._by_variable(self._y, self._y.coef)
+
+    @property
+    def x_coef(self) -> pd.DataFrame:
+        """Raw weights of the right side; each variate has variance 1."""
+        return self._by_variable(self._x, self._x.coef)
+
+    @property
+    def y_std_coef(self) -> pd.DataFrame:
+        """Raw weights of the left side times each variable's SD."""
+        return self._standardised(self._y)
+
+    @property
+    def x_std_coef(self) -> pd.DataFrame:
+        """Raw weights of the right side times each variable's SD."""
+        return self._standardised(self._x)
+
+    @property
+    def y_loadings(self) -> pd.DataFrame:
+        """Correlations of the left variables with their own variates (structure coefficients)."""
+        return self._by_variable(self._y, self._y.correlations_with(self._y))
+
+    @property
+    def x_loadings(self) -> pd.DataFrame:
+        """Correlations of the right variables with their own variates (structure coefficients)."""
+        return self._by_variable(self._x, self._x.correlations_with(self._x))
+
+    @property
+    def y_cross_loadings(self) -> pd.DataFrame:
+        """Correlations of the left variables with the right side's variates."""
+        return self._by_variable(self._y, self._y.correlations_with(self._x))
+
+    @property
+    def x_cross_loadings(self) -> pd.DataFrame:
+        """Correlations of the right variables with the left side's variates."""
+        return self._by_variable(self._x, self._x.correlations_with(self._y))
+
+    @property
+    def redundancy(self) -> pd.DataFrame:
+        """The share of each side's standardised variance that its own variate, and the other side's, explains."""
+        loadings = {
+            "y_own": self.y_loadings,
+            "y_given_x": self.y_cross_loadings,
+            "x_own": self.x_loadings,
+            "x_given_y": self.x_cross_loadings,
+        }
+        return pd.DataFrame({name: (values**2).mean() for name, values in loadings.items()})
+
+    @property
+    def y_scores(self) -> pd.DataFrame:
+        """The left side's variates in the fitted rows."""
+        return self.transform(side="y")
+
+    @property
+    def x_scores(self) -> pd.DataFrame:
+        """The right side's variates in the fitted rows."""
+        return self.transform(side="x")
+
+    def transform(self, new: Any = None, side: str | None = None) -> Any:
+        """Compute the variates of rows.
+
+        Parameters
+        ----------
+        new : DataFrame, optional
+            The fitted rows by default.
+        side : {"y", "x"}, optional
+            One side alone, for rows that lack the other side's variables.
+
+        Returns
+        -------
+        tuple of DataFrame, or DataFrame
+            The pair (y, x), or the one side.
+        """
+        check_choice("side", side, (None, "y", "x"))
+        sample = self._replay(new, side)
+        scores = tuple(sample.frame(self._scores(sample, name), self._dimensions) for name in side or "yx")
+        return scores[0] if side else scores
+
+    def predict(self, new: Any = None) -> pd.DataFrame:
+        """Predict the left variables from the right side's variates and the covariates, by least squares.
+
+        Parameters
+        ----------
+        new : DataFrame, optional
+            The fitted rows by default.
+
+        Returns
+        -------
+        DataFrame
+        """
+        y, layout = self._y, self.model.layout
+        slopes = np.linalg.lstsq(self._x.root @ self._x.coef, y.root, rcond=None)[0]
+        sample = self._replay(new, "x")
+        predicted = self._combine(sample, "x", self._x.coef @ slopes, y.slopes) + self._moments.mean[y.kept]
+        return sample.frame(predicted, layout.coding.labels(y.kept))
+
+    def permutation_test(self, n: int = 999, seed: int | None = 0) -> pd.DataFrame:
+        """Test the relation by shuffling one side's rows, which needs no normality and holds with a ridge.
+
+        Parameters
+        ----------
+        n : int
+            The number of shuffles.
+        seed : int or None
+            Fixed by default, so that a rerun gives the same table.
+
+        Returns
+        -------
+        DataFrame
+            A test table with `value` and `pvalue`. With a ridge, its rows `pillai` and `roy` are the sum and the
+            largest of the squared shrunk correlations.
+        """
+        sample, layout = self.model.design.sample, self.model.layout
+        cases = repeats_of(sample.weights, min(len(layout.coding), 2 * len(sample)))
+        y, x = (
+            self._combine(sample, name, shrunk_basis(side.root, self.model.ridge).weights)[cases]
+            for name, side in (("y", self._y), ("x", self._x))
+        )
+        covariates = sample.matrix(layout.covariates)[np.ix_(cases, self._covariates)]
+        return permutation_tests(y, x, covariates, n, seed, shrunk=bool(self.model.ridge))
+
+    def _replay(self, new: Any, side: str | None = None) -> Sample:
+        layout = self.model.layout
+        return self.model.design.replay(
+            new, (layout.covariates + getattr(layout, side) if side else layout.coding).keys
+        )
+
+    def _scores(self, sample: Sample, name: str) -> np.ndarray:
+        return self._combine(sample, name, (self._y if name == "y" else self._x).coef)
+
+    def _combine(self, sample: Sample, name: str, coef: np.ndarray, covariate_coef: Any = 0) -> np.ndarray:
+        """Weight a side's residuals, and perhaps the covariates too."""
+        layout, side = self.model.layout, self._y if name == "y" else self._x
+        z, x, y = layout.positions
+        columns = np.concatenate([z, y if name == "y" else x])
+        weights = np.zeros((len(layout.coding), coef.shape[1]))
+        weights[side.kept], weights[self._covariates] = coef, covariate_coef - side.slopes @ coef
+        return sample.project(layout.covariates + getattr(layout, name), self._moments.mean[columns], weights[columns])
+
+    def _per_row(self, sample: Sample) -> pd.DataFrame:
+        names = [f"{side}_{dimension}" for side in "yx" for dimension in self._dimensions]
+        return sample.frame(np.hstack([self._scores(sample, side) for side in "yx"]), names)
+
+    def _measures(self) -> dict[str, Any]:
+        total = self.redundancy.sum()
+        return super()._measures() | {"y_redundancy": total["y_given_x"], "x_redundancy": total["x_given_y"]}
+
+    def _checks(self) -> Iterator[checks.Check]:
+        coding, z = self.model.layout.coding, self._covariates
+        both = np.concatenate([self._x.kept, self._y.kept])
+        yield from checks.distribution(self.model.design, coding, self._moments, both, z)
+        for name, side in (("y", self._y), ("x", self._x)):
+            triangle = triangulate(self._moments, z, side.kept)
+            if len(triangle.kept) < len(z) + len(side.kept):
+                yield checks.Check(f"collinearity_{name}", note="Does not apply: the ridge absorbs exact collinearity.")
+                continue
+            inflation = (side.root**2).sum(axis=0) * (triangle.inverse[len(z) :] ** 2).sum(axis=1)
+            yield checks.collinearity(f"collinearity_{name}", coding.labels(side.kept), inflation)
+        ratio = self.nobs / len(both)
+        note = "With under 10 rows per variable, the correlations are inflated and the weights unstable."
+        yield checks.Check("rows_per_variable", ratio, flagged=ratio < 10, note=note if ratio < 10 else "")
+
+    def _facts(self) -> list[Fact]:
+        model = self.model
+        kept = np.concatenate([self._covariates, self._x.kept, self._y.kept])
+        facts = [("Variables", f"{len(self._y.kept)} on the left (y), {len(self._x.kept)} on the right (x)")]
+        if model.partial:
+            facts.append(("Partialled out", f"{model.partial} ({len(self._covariates)} df)"))
+        if model.ridge:
+            facts.append(("Ridge", f"{model.ridge:g}; pairs are in order of the shrunk criterion"))
+        facts.append(("Scaling", "each variate has variance 1; its largest left loading is positive"))
+        return facts + set_aside_fact(model.layout.coding.set_aside(kept))
+
+    def _tables(self) -> dict[str, Callable[[], Table]]:
+        def of_side(side: str, name: str, title: str, kind: Kind) -> Callable[[], Table]:
+            return lambda: Table(f"{title}, {_SIDE_NAMES[side]} side", getattr(self, f"{side}_{name}"), kind)
+
+        matrices: list[tuple[str, str, Kind]] = [
+            ("coef", "Raw weights", "estimate"),
+            ("std_coef", "Standardised weights", "number"),
+            ("loadings", "Structure coefficients", "number"),
+            ("cross_loadings", "Cross-loadings", "number"),
+        ]
+        headings = {"y_own": "y by own", "y_given_x": "y by x", "x_own": "x by own", "x_given_y": "x by y"}
+        note = "The share of a side's standardised variance that its own variate, or the other side's, explains."
+        return {
+            **self._canonical_tables(),
+            **{f"{side}_{matrix[0]}": of_side(side, *matrix) for matrix in matrices for side in "yx"},
+            "redundancy": lambda: Table("Redundancy", self.redundancy, notes=[note], headings=headings),
+        }

@@ -1,0 +1,259 @@
+"""The classification half of a discriminant analysis: posteriors, confusion, validation and Box's M."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from mvformula.base import checks
+from mvformula.base.confusion import Validation, confusion_of, confusion_table, hit_rate_of
+from mvformula.base.homogeneity import Homogeneity, homogeneity
+from mvformula.base.results import Fact, Results, set_aside_fact
+from mvformula.discriminant.groups import Groups
+from mvformula.errors import check_choice
+from mvformula.formula.coding import Coding
+from mvformula.formula.sample import Sample
+from mvformula.output import cells
+from mvformula.output.table import Kind, Table
+
+_MOST_CASES_PRINTED = 25
+
+
+class Rule(Protocol):
+    """A fitted way to classify rows."""
+
+    @property
+    def coding(self) -> Coding:
+        """The columns that it reads."""
+
+    @property
+    def kept(self) -> np.ndarray:
+        """Those of them that it uses."""
+
+    def distances(self, sample: Sample) -> np.ndarray:
+        """Return the squared Mahalanobis distance from each row to each group."""
+
+    def log_densities(self, sample: Sample) -> np.ndarray:
+        """Return each group's log density, up to a constant of the row."""
+
+    def held_out_log_densities(self, sample: Sample, codes: np.ndarray) -> np.ndarray:
+        """Return the log densities of each fitted row under the fit without it."""
+
+
+def most_probable(log_odds: np.ndarray) -> np.ndarray:
+    """Choose each row's group; a tie goes to the first, whatever the rounding."""
+    return (log_odds >= log_odds.max(axis=1, keepdims=True) - 1e-9).argmax(axis=1)
+
+
+class ClassifierResults(Results):
+    """Results that assign rows to groups by Bayes' rule."""
+
+    _rule: Rule
+    _groups: Groups
+    _priors: np.ndarray
+
+    def _replay(self, new: Any) -> Sample:
+        return self.model.design.replay(new, self._rule.coding.keys)
+
+    @property
+    def _variables(self) -> pd.Index:
+        return self._rule.coding.labels(self._rule.kept)
+
+    def _log_odds(self, sample: Sample) -> np.ndarray:
+        return self._rule.log_densities(sample) + np.log(self._priors)
+
+    @cached_property
+    def _assigned(self) -> np.ndarray:
+        return most_probable(self._log_odds(self.model.design.sample))
+
+    @cached_property
+    def _held_out(self) -> np.ndarray:
+        sample = self.model.design.sample
+        return self._rule.held_out_log_densities(sample, sample.values(self._groups.key)) + np.log(self._priors)
+
+    @property
+    def priors(self) -> pd.Series:
+        """The prior probability of each group."""
+        return pd.Series(self._priors, self._groups.levels, name="prior", copy=True)
+
+    @property
+    def counts(self) -> pd.Series:
+        """The size of each group."""
+        return pd.Series(self._groups.counts, self._groups.levels, name="n", copy=True)
+
+    @property
+    def distances(self) -> pd.DataFrame:
+        """The squared Mahalanobis distance from each fitted row to each group."""
+        sample = self.model.design.sample
+        return sample.frame(self._rule.distances(sample), self._groups.levels)
+
+    @property
+    def distance_pvalues(self) -> pd.DataFrame:
+        """How typical each fitted row is of each group: the chi-square tail of its distance."""
+        return special.chdtrc(len(self._rule.kept), self.distances)
+
+    def predict(self, new: Any = None) -> pd.Series:
+        """Assign rows to their most probable group.
+
+        Parameters
+        ----------
+        new : DataFrame, optional
+            The fitted rows by default. An incomplete new row gives NaN.
+
+        Returns
+        -------
+        Series
+        """
+        sample = self._replay(new)
+        codes = self._assigned if new is None else most_probable(self._log_odds(sample))
+        return sample.series(self._groups.levels.take(codes), self._groups.levels.name)
+
+    def predict_proba(self, new: Any = None) -> pd.DataFrame:
+        """Return posterior probabilities.
+
+        Parameters
+        ----------
+        new : DataFrame, optional
+            The fitted rows by default. An incomplete new row gives NaN.
+
+        Returns
+        -------
+        DataFrame
+            A column per group.
+        """
+        sample = self._replay(new)
+        return sample.frame(special.softmax(self._log_odds(sample), axis=1), self._groups.levels)
+
+    def _confusion(self, assigned: np.ndarray) -> pd.DataFrame:
+        sample = self.model.design.sample
+        return confusion_of(sample.values(self._groups.key), assigned, sample.weights, self._groups.levels)
+
+    @property
+    def confusion(self) -> pd.DataFrame:
+        """Counts with the actual groups down and the predicted ones across."""
+        return self._confusion(self._assigned)
+
+    @property
+    def hit_rate(self) -> float:
+        """The apparent share of rows that are classified correctly. It is optimistic: see `cross_validate`."""
+        return hit_rate_of(self.confusion)
+
+    def cross_validate(self, folds: str = "loo") -> Validation:
+        """Classify each row by a rule that was fitted without it, with the priors held.
+
+        Parameters
+        ----------
+        folds : {"loo"}
+            Leave one row out at a time (one unit of its weight), by closed form.
+
+        Returns
+        -------
+        Validation
+            With `hit_rate`, `confusion` and `proba`.
+        """
+        check_choice("folds", folds, ("loo",))
+        proba = self.model.design.sample.frame(special.softmax(self._held_out, axis=1), self._groups.levels)
+        return Validation("leave-one-out", self._held_out_confusion, proba)
+
+    @property
+    def _held_out_confusion(self) -> pd.DataFrame:
+        return self._confusion(most_probable(self._held_out))
+
+    @cached_property
+    def _homogeneity(self) -> Homogeneity:
+        design, rule = self.model.design, self._rule
+        return homogeneity(design, rule.coding, rule.kept, self._groups.levels, self._groups.split(design.sample))
+
+    def box_m(self) -> pd.DataFrame:
+        """Test that the groups share one covariance matrix.
+
+        Returns
+        -------
+        DataFrame
+            A test table with rows `chi2` and `F`; `value` is M. Where a group's matrix is singular the test does
+            not apply: the table is NaN, and a warning and `attrs["note"]` say why.
+        """
+        return self._homogeneity.announced()
+
+    def _per_row(self, sample: Sample) -> pd.DataFrame:
+        log_odds, levels = self._log_odds(sample), self._groups.levels
+        added = sample.frame(special.softmax(log_odds, axis=1), [f"proba_{level}" for level in levels])
+        added.insert(0, "predicted", sample.series(levels.take(most_probable(log_odds))).array)
+        return added
+
+    def _classification_measures(self) -> dict[str, Any]:
+        return {"hit_rate": self.hit_rate, "loo_hit_rate": hit_rate_of(self._held_out_confusion)}
+
+    def _classification_checks(self) -> Iterator[checks.Check]:
+        smallest, p = self.counts.idxmin(), len(self._rule.kept)
+        few = self._groups.counts.min() <= p
+        note = f"Group '{smallest}' has no more rows than there are predictors ({p})."
+        yield checks.Check("smallest_group", self._groups.counts.min(), flagged=bool(few), note=note if few else "")
+        validated, majority = hit_rate_of(self._held_out_confusion), self._groups.counts.max() / self.nobs
+        note = f"Apparent: {cells.percent(self.hit_rate)}. Always naming the largest group: {cells.percent(majority)}."
+        yield checks.Check("loo_hit_rate", validated, flagged=bool(validated <= majority), note=note)
+
+    def _classification_facts(self) -> list[Fact]:
+        rates = self._classification_measures()
+        priors = self.model.priors if isinstance(self.model.priors, str) else "as given"
+        return [
+            ("Groups", f"{len(self._groups.levels)}; priors {priors}"),
+            (
+                "Hit rate",
+                f"{cells.percent(rates['hit_rate'])} apparent, {cells.percent(rates['loo_hit_rate'])} leave-one-out",
+            ),
+            *set_aside_fact(self._rule.coding.set_aside(self._rule.kept)),
+        ]
+
+    def _group_table(self) -> Table:
+        frame = pd.DataFrame({"n": self.counts, "share": self.counts / self.nobs, "prior": self.priors})
+        return Table(
+            "Groups", frame, {"n": "count", "share": "percent"}, headings={"share": "Percent", "prior": "Prior"}
+        )
+
+    def _classification_tables(self) -> dict[str, Callable[[], Table]]:
+        return {
+            "box_m": lambda: self._homogeneity.table(),
+            "confusion": lambda: confusion_table("Classification, apparent", self.confusion),
+            "confusion_loo": lambda: confusion_table("Classification, leave-one-out", self._held_out_confusion),
+            "casewise": self._casewise_table,
+        }
+
+    def _casewise_extras(self, sample: Sample) -> dict[tuple[str, Any], np.ndarray]:
+        return {}
+
+    def _casewise(self, sample: Sample) -> pd.DataFrame:
+        levels, actual = self._groups.levels, sample.values(self._groups.key)
+        distances, log_odds = self._rule.distances(sample), self._log_odds(sample)
+        assigned = most_probable(log_odds)
+        columns = {("", "Wrong"): (assigned != actual).astype(int)} | self._casewise_extras(sample)
+        columns["", "Posterior"] = special.softmax(log_odds, axis=1).max(axis=1)
+        for heading, values in (
+            ("Squared distance", distances),
+            ("p", special.chdtrc(len(self._rule.kept), distances)),
+        ):
+            columns |= {(heading, level): column for level, column in zip(levels, values.T, strict=True)}
+        rows = [
+            sample.index.to_flat_index(),
+            *(pd.Categorical.from_codes(codes, levels) for codes in (actual, assigned)),
+        ]
+        index = pd.MultiIndex.from_arrays(rows, names=[sample.index.name or "Row", "Actual", "Predicted"])
+        return pd.DataFrame(columns, index)
+
+    def _casewise_table(self) -> Table:
+        sample = shown = self.model.design.sample
+        notes = ["* misclassified. Posterior: of the predicted group. p: the chi-square tail of the distance."]
+        if len(sample) > _MOST_CASES_PRINTED:
+            wrong = np.flatnonzero(self._assigned != sample.values(self._groups.key))
+            shown = sample.take(wrong[:_MOST_CASES_PRINTED])
+            which = f"the first {len(shown)} of the {len(wrong):,}" if len(shown) < len(wrong) else f"the {len(wrong)}"
+            notes = [*notes, f"Shown: {which} misclassified rows."] if len(wrong) else ["No row is misclassified."]
+            notes[-1] += " tables['casewise'] has every row."
+        kinds: dict[Any, Kind] = {("", "Wrong"): "flag", "p": "pvalue"}
+        headings = {("", "Wrong"): ""}
+        return Table(
+            "Casewise results", self._casewise(shown), kinds, notes, headings, whole=lambda: self._casewise(sample)
+        )

@@ -1,0 +1,75 @@
+"""The grouping on the left of a formula, with its sizes and prior probabilities."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mvformula.errors import DataError, FormulaError, OptionError, listed
+from mvformula.formula.columns import level_key
+from mvformula.formula.design import Design
+from mvformula.formula.sample import Sample
+
+
+@dataclass(frozen=True)
+class Groups:
+    """The groups of a fit.
+
+    Attributes
+    ----------
+    key : str
+        The grouping variable.
+    levels : Index
+        The groups, named after the variable.
+    counts : ndarray
+        The weight in each group.
+    """
+
+    key: str
+    levels: pd.Index
+    counts: np.ndarray
+
+    @classmethod
+    def of(cls, design: Design) -> "Groups":
+        """Read the groups from the left side."""
+        left = design.formula.left
+        if len(left) != 1 or len(left[0]) != 1:
+            raise FormulaError(
+                f"The left side must be one grouping variable, as in 'group ~ a + b'; got "
+                f"'{design.formula.write(left)}'. The measurements go on the right."
+            )
+        key, sample = left[0][0], design.sample
+        levels = design.levels(key).rename(design.formula.label(left[0]))
+        if len(levels) < 2:
+            raise DataError(f"'{levels.name}' has only the group {listed(levels)} in the rows used. Two are needed.")
+        weights = None if sample.table_weights is None else sample.weights
+        return cls(key, levels, np.bincount(sample.values(key), weights).astype(float))
+
+    def position(self, label: Any) -> int:
+        """Find a group by its label."""
+        keys = [level_key(level) for level in self.levels.tolist()]
+        if level_key(label) not in keys:
+            raise OptionError(f"'{self.levels.name}' has no group {label!r}. Its groups are {listed(self.levels)}.")
+        return keys.index(level_key(label))
+
+    def split(self, sample: Sample) -> Iterator[Sample]:
+        """Yield the rows of each group."""
+        codes = sample.values(self.key)
+        return (sample.take(np.flatnonzero(codes == code)) for code in range(len(self.levels)))
+
+    def priors(self, asked: Any) -> np.ndarray:
+        """Return the prior probabilities; those given by name are scaled to sum to one."""
+        if isinstance(asked, str) and asked in ("equal", "proportional"):
+            priors = self.counts if asked == "proportional" else np.ones(len(self.levels))
+            return priors / priors.sum()
+        if not isinstance(asked, Mapping | pd.Series):
+            raise OptionError(f"priors must be 'equal', 'proportional' or a mapping from each group; got {asked!r}.")
+        given = {level_key(label): value for label, value in asked.items()}
+        if absent := [level for level in self.levels.tolist() if level_key(level) not in given]:
+            raise OptionError(f"priors has no value for the groups {listed(absent)}; it names {listed(asked.keys())}.")
+        priors = pd.to_numeric(pd.Series([given[level_key(level)] for level in self.levels.tolist()]), errors="coerce")
+        if not np.all(np.isfinite(priors) & (priors > 0)):
+            raise OptionError(f"Each prior must be a positive number; got {dict(asked)}.")
+        return priors.to_numpy(float) / priors.sum()

@@ -1,0 +1,150 @@
+"""The linear rule: groups that share one covariance matrix."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from mvformula.discriminant.groups import Groups
+from mvformula.errors import DataError, listed
+from mvformula.formula.coding import Coding
+from mvformula.formula.sample import Sample
+from mvformula.numerics.canonical import canonical_axes, correlations, signs, without_dust
+from mvformula.numerics.moments import Moments
+from mvformula.numerics.triangle import explaining, triangulate
+from mvformula.output.cells import count
+
+
+@dataclass(frozen=True)
+class LinearRule:
+    """A fitted linear discriminant. Arrays cover the kept columns only.
+
+    Attributes
+    ----------
+    kept : ndarray
+        The columns of `coding` that were not set aside.
+    offsets : ndarray
+        Each group's means, less the grand `mean`.
+    within : ndarray
+        A root of the within-group sums of squares and products.
+    whitening : ndarray
+        Makes the pooled covariance matrix the identity.
+    coef : ndarray
+        The canonical functions.
+    """
+
+    coding: Coding
+    kept: np.ndarray
+    counts: np.ndarray
+    mean: np.ndarray
+    offsets: np.ndarray
+    within: np.ndarray
+    whitening: np.ndarray
+    eigenvalues: np.ndarray
+    coef: np.ndarray
+
+    @property
+    def df(self) -> float:
+        """The within-group degrees of freedom."""
+        return self.counts.sum() - len(self.counts)
+
+    @cached_property
+    def centres(self) -> np.ndarray:
+        """The whitened group means."""
+        return self.offsets @ self.whitening
+
+    def project(self, sample: Sample, weights: np.ndarray) -> np.ndarray:
+        """Centre rows on the grand mean, and weight their kept columns."""
+        return sample.map(self.coding, lambda block: self._centred(block) @ weights)
+
+    def _centred(self, block: np.ndarray) -> np.ndarray:
+        block = block if len(self.kept) == block.shape[1] else block[:, self.kept]
+        return np.subtract(block, self.mean, out=block)
+
+    def distances(self, sample: Sample) -> np.ndarray:
+        """Return the squared Mahalanobis distance from each row to each group."""
+        return sample.map(
+            self.coding, lambda block: cdist(self._centred(block) @ self.whitening, self.centres, "sqeuclidean")
+        )
+
+    def log_densities(self, sample: Sample) -> np.ndarray:
+        """Return each group's log density, up to a constant of the row. The canonical functions hold all of it."""
+        return cdist(self.project(sample, self.coef), self.offsets @ self.coef, "sqeuclidean") / -2
+
+    def held_out_log_densities(self, sample: Sample, codes: np.ndarray) -> np.ndarray:
+        """Return the log densities of each fitted row under the fit without one unit of its weight."""
+        distances, units = self.distances(sample), np.minimum(sample.weights, 1)
+        between = cdist(self.centres, self.centres, "sqeuclidean")
+        held_out, collapsed = self._downdate(distances, between[codes], codes, units)
+        rare = np.flatnonzero(collapsed)
+        for row, point in zip(rare, self.project(sample.take(rare), self.whitening), strict=True):
+            held_out[row] = self._without_lost_column(point, codes[row], units[row])
+        return held_out / -2
+
+    def _downdate(
+        self, distances: np.ndarray, between: np.ndarray, codes: np.ndarray, units: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Remove each row from its group's mean and from the pooled matrix (Sherman-Morrison).
+
+        Also mark the rows whose removal leaves that matrix singular.
+        """
+        own_cell = np.arange(len(codes)), codes
+        own, remaining = distances[own_cell], self.counts[codes] - units
+        alone = remaining < 1e-9
+        stretch = np.where(alone, 0, self.counts[codes] / np.maximum(remaining, 1e-9))
+        room = 1 - units * stretch * own / self.df
+        products = (distances + own[:, None] - between) / 2
+        products[own_cell], distances[own_cell] = stretch * own, stretch**2 * own
+        distances += products**2 * (units * stretch / self.df / np.maximum(room, 1e-9))[:, None]
+        distances *= (np.maximum(self.df - units + alone, 1e-9) / self.df)[:, None]
+        distances[own_cell[0][alone], codes[alone]] = np.inf
+        return distances, room < 1e-9
+
+    def _without_lost_column(self, point: np.ndarray, code: int, unit: float) -> np.ndarray:
+        """Hold out the only row in which some column varies, setting that column aside as a refit would."""
+        null = np.abs(self.whitening @ (point - self.centres[code])) * np.linalg.norm(self.within, axis=0)
+        axis = self.whitening[np.flatnonzero(null > 1e-6 * null.max())[-1]]
+        points = np.vstack([point, self.centres])
+        points -= np.outer(points @ axis, axis / (axis @ axis))
+        distances = cdist(points, points[1:], "sqeuclidean")
+        return self._downdate(distances[:1], distances[[code + 1]], np.array([code]), np.array([unit]))[0][0]
+
+
+def fit_linear(moments: Moments, coding: Coding, groups: Groups, counts: np.ndarray) -> LinearRule:
+    """Fit from the moments of the groups' dummies (all but the first group's) and then `coding`'s columns."""
+    q = len(counts) - 1
+    dummies = np.arange(q)
+    kept = triangulate(moments, np.arange(q, q + len(coding))).kept
+    df = counts.sum() - len(counts)
+    if df < max(len(kept), 1):
+        raise DataError(
+            f"Too few rows: n = {count(counts.sum())} (the sum of the weights, if any) in {len(counts):,} groups of "
+            f"'{groups.levels.name}' can support {max(int(df), 0):,} predictor columns, and there are {len(coding):,}. "
+            "Use fewer predictors, levels or groups."
+        )
+    if not len(kept):
+        raise DataError(f"No predictor varies: {listed(coding.set_aside(kept))} is constant in the rows used.")
+    triangle = triangulate(moments, dummies, kept)
+    if len(lost := np.setdiff1d(kept, triangle.kept)):
+        raise _separation(moments, coding, triangle.kept[triangle.kept < lost[0]], lost[0], q)
+    axes = canonical_axes(triangle, slice(0, q), slice(q, None))
+    within = triangle.factor[q:, q:]
+    coef = axes.response_weights * np.sqrt(df)
+    coef *= signs(correlations(within, within @ coef))
+    # Regression on the dummies gives each group's means less the first group's.
+    offsets = np.vstack([np.zeros(len(kept)), triangle.coefficients(q)])
+    offsets -= counts @ offsets / counts.sum()
+    coef = without_dust(coef, np.sqrt(df) / np.linalg.norm(within, axis=0)[:, None])
+    whitening = triangle.inverse[q:, q:] * np.sqrt(df)
+    return LinearRule(coding, kept - q, counts, moments.mean[kept], offsets, within, whitening, axes.eigenvalues, coef)
+
+
+def _separation(moments: Moments, coding: Coding, earlier: np.ndarray, column: int, q: int) -> DataError:
+    partners = explaining(moments, earlier, column)
+    partners = coding.labels(partners[partners >= q] - q)
+    subject = f"'{coding.names[column - q]}'" + (f", together with {listed(partners)}," if len(partners) else "")
+    return DataError(
+        f"{subject} separates the groups perfectly: it differs between them but does not vary within any. It may be "
+        "the grouping under another name. Leave it out, or classify by it alone."
+    )

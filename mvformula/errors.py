@@ -1,0 +1,62 @@
+"""The errors and warnings that the package raises, and the phrases that they share."""
+
+import difflib
+import numbers
+from collections.abc import Collection, Iterable
+from typing import Any
+
+
+class MVFormulaError(ValueError):
+    """Base of every error that bad input raises."""
+
+
+class FormulaError(MVFormulaError):
+    """The formula cannot be read, or names something that does not exist."""
+
+
+class DataError(MVFormulaError):
+    """The data cannot support the analysis."""
+
+
+class TooLargeError(DataError):
+    """The problem is past a size limit; nothing was allocated for it."""
+
+
+class OptionError(MVFormulaError):
+    """An option is unknown, or has a value that it cannot take."""
+
+
+class NotApplicableError(MVFormulaError):
+    """The result that was asked for does not exist for this fit."""
+
+
+class DataWarning(UserWarning):
+    """The analysis ran, but something in the data deserves a look."""
+
+
+def listed(names: Iterable[Any], most: int = 8) -> str:
+    """Quote the first few names, for a message."""
+    quoted = [f"'{name}'" for name in names]
+    more = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + more
+
+
+def suggestion(name: str, candidates: Iterable[str]) -> str:
+    """Return " Did you mean ...?" where a candidate is near `name`, else nothing."""
+    folded = {candidate.casefold(): candidate for candidate in candidates}
+    near = difflib.get_close_matches(name.casefold(), folded, n=1)
+    return f" Did you mean '{folded[near[0]]}'?" if near else ""
+
+
+def check_choice(option: str, value: Any, choices: Collection[Any]) -> None:
+    """Refuse a value that is not among the choices."""
+    if not any(isinstance(value, str | numbers.Number | None) and value == choice for choice in choices):
+        raise OptionError(f"{option} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
+
+
+def check_number(option: str, value: Any, low: float, high: float = float("inf"), *, whole: bool = False) -> None:
+    """Refuse a value that is not a number from `low` to `high`."""
+    kind = numbers.Integral if whole else numbers.Real
+    if isinstance(value, bool) or not isinstance(value, kind) or not low <= float(value) <= high:
+        span = f"of at least {low:g}" if high == float("inf") else f"from {low:g} to {high:g}"
+        raise OptionError(f"{option} must be a {'whole ' if whole else ''}number {span}; got {value!r}.")

@@ -1,0 +1,235 @@
+"""Read one column, as people really keep it, into numbers or into coded levels.
+
+Text is factorised first, so every check below runs once per distinct value, not once per row.
+"""
+
+import datetime
+import re
+import unicodedata
+import warnings
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mvformula.errors import DataError, DataWarning, listed
+from mvformula.formula.source import calling_frame
+from mvformula.formula.tokens import quote
+
+_PADDING = re.compile(r"^[\s\u200b\ufeff]+|[\s\u200b\ufeff]+$")
+_NUMBER = re.compile(r"[-+]?((0|[0-9]+)\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?|[-+]?inf(inity)?", re.IGNORECASE)
+_DRESSED_NUMBER = re.compile(r"[-+(△▲]?[$€£¥₩]? ?[-+]?\d[\d,.' ]*[%$€£円원)]?")
+_DATE = re.compile(r"(\d{4}[-/.年년] ?\d\d?([-/.月월] ?\d\d?[日일.]?|[月월])|\d\d?[-/.]\d\d?[-/.]\d{2,4})([ T].*)?")
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    """A variable's value in every row of the table.
+
+    Attributes
+    ----------
+    values : ndarray
+        Numbers, with NaN where missing; or positions in `levels`, with -1 where missing.
+    gaps : ndarray or None
+        Which rows are missing, if any are.
+    parts : tuple of str
+        The suffix of each column, where `values` is a matrix.
+    """
+
+    values: np.ndarray
+    gaps: np.ndarray | None = None
+    levels: pd.Index | None = None
+    ordered: bool = False
+    boolean: bool = False
+    parts: tuple[str, ...] = ("",)
+
+    def recoded(self, new_codes: np.ndarray, levels: pd.Index) -> "Column":
+        """Give level `i` the code `new_codes[i]`."""
+        if len(levels) == len(new_codes) and np.array_equal(new_codes, np.arange(len(levels))):
+            return replace(self, levels=levels)
+        return _coded(np.append(new_codes, -1).astype(np.int32)[self.values], levels, self.ordered)
+
+    def to_series(self, rows: np.ndarray | slice) -> pd.Series:
+        """Return complete rows in the form that an expression computes with."""
+        values = self.values[rows]
+        if self.levels is None:
+            return pd.Series(values.astype(bool if self.boolean else float), copy=False)
+        if self.ordered:
+            return pd.Series(pd.Categorical.from_codes(values, self.levels, ordered=True))
+        return pd.Series(self.levels.take(values))
+
+
+def read_column(name: str, series: pd.Series, *, as_factor: bool = False, strict: bool = True) -> Column:
+    """Read numbers or levels.
+
+    `as_factor` makes levels of anything. Without `strict`, dates and text that is mostly numbers pass as
+    levels, for an expression to convert.
+    """
+    dtype = series.dtype
+    if isinstance(dtype, pd.ArrowDtype) and hasattr(dtype.pyarrow_dtype, "index_type"):
+        series = series.array.__arrow_array__().to_pandas()
+        dtype = series.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        column = _coded(series.array.codes, dtype.categories, bool(dtype.ordered))
+        return _with_clean_levels(column, [_clean(level) for level in dtype.categories], sort=False)
+    if dtype.kind in "fiub":
+        plain = isinstance(dtype, np.dtype)
+        values = series.to_numpy() if plain else series.to_numpy(float, na_value=np.nan)
+        column = read_numbers(name, values, boolean=dtype.kind == "b")
+        return factor_of(column) if as_factor else column
+    return _read_labels(name, series, as_factor, strict)
+
+
+def read_numbers(name: str, values: np.ndarray, *, boolean: bool = False, parts: tuple[str, ...] = ("",)) -> Column:
+    """Find the gaps in a vector or matrix, and refuse infinite values."""
+    gaps = None
+    if values.dtype.kind == "f" and not np.isfinite(values).all():
+        infinite = np.isinf(values).reshape(len(values), -1).any(axis=1)
+        if infinite.any():
+            raise DataError(
+                f"'{name}' is infinite in {infinite.sum():,} of its rows. Correct those values (a log of zero or a "
+                "division by zero, perhaps), or replace them with NaN to treat them as missing."
+            )
+        gaps = np.isnan(values).reshape(len(values), -1).any(axis=1)
+    return Column(values, gaps, boolean=boolean, parts=parts)
+
+
+def factor_of(column: Column) -> Column:
+    """Make levels of a column's distinct numbers."""
+    if column.levels is not None:
+        return column
+    codes, levels = pd.factorize(column.values.astype(np.float32) if column.values.dtype == "f2" else column.values)
+    order = np.argsort(levels)
+    levels = levels[order]
+    if column.boolean:
+        levels = levels.astype(bool)
+    elif np.all((levels == np.round(levels)) & (np.abs(levels, dtype=float) < 2.0**63)):
+        levels = levels.astype(np.int64)
+    elif levels.dtype == np.float32:
+        levels = levels.astype(str).astype(float)  # 0.1 stays 0.1
+    return Column(codes, column.gaps, pd.Index(levels)).recoded(np.argsort(order), pd.Index(levels))
+
+
+def level_key(level: Any) -> Any:
+    """Return what identifies a level, so that 2, 2.0 and "2" are one."""
+    level = _clean(level)
+    if isinstance(level, str) and _NUMBER.fullmatch(level) and not re.match(r"[-+]?0\d|.*\.\d+0$", level):
+        return int(level) if level.isdigit() else float(level)
+    return level
+
+
+def warn_of_similar_levels(name: str, levels: pd.Index) -> None:
+    """Warn of levels that differ only in case or in character width."""
+    alike: dict[str, list[str]] = {}
+    for level in levels.tolist():
+        if isinstance(level, str):
+            alike.setdefault(unicodedata.normalize("NFKC", level).casefold(), []).append(level)
+    if clashes := [level for group in alike.values() if len(group) > 1 for level in group]:
+        warnings.warn(
+            f"Levels of '{name}' differ only in case or width: {listed(clashes)}. They are kept apart; if they mean "
+            "the same, unify them with .str.normalize('NFKC').str.lower().",
+            DataWarning,
+            stacklevel=calling_frame()[1],
+        )
+
+
+def _coded(codes: np.ndarray, levels: pd.Index | None, ordered: bool = False) -> Column:
+    return Column(codes, codes < 0 if codes.min(initial=0) < 0 else None, levels, ordered)
+
+
+def _clean(cell: Any) -> Any:
+    """Strip and compose text; blank text becomes None."""
+    return (unicodedata.normalize("NFC", _PADDING.sub("", cell)) or None) if isinstance(cell, str) else cell
+
+
+def _half_width(text: str) -> str:
+    return text if text.isascii() else unicodedata.normalize("NFKC", text).replace("−", "-")
+
+
+def _number(cell: Any) -> float | None:
+    if isinstance(cell, str):
+        text = _half_width(cell)
+        return float(text) if _NUMBER.fullmatch(text) else None
+    return float(cell) if isinstance(cell, Real | Decimal | np.bool_) else np.nan if cell is None else None
+
+
+def _read_labels(name: str, series: pd.Series, as_factor: bool, strict: bool) -> Column:
+    dtype = series.dtype
+    if dtype.kind in "mMc" or isinstance(dtype, pd.PeriodDtype):
+        if strict and not as_factor:
+            raise _not_a_measure(name, {"m": "durations", "c": "complex numbers"}.get(dtype.kind, "dates"))
+        return _coded(*pd.factorize(series, sort=True))
+    if dtype == "O" and pd.api.types.infer_dtype(series) in ("floating", "integer", "mixed-integer-float"):
+        return read_column(name, pd.to_numeric(series), as_factor=as_factor)
+    try:
+        codes, distinct = pd.factorize(series.array if dtype != "O" else series.to_numpy())
+    except (TypeError, NotImplementedError) as error:
+        raise DataError(f"'{name}' holds lists or other compound cells. Give each value its own column.") from error
+    column, cells = _coded(codes, None), [_clean(cell) for cell in distinct.tolist()]
+    if not as_factor:
+        numbers = [_number(cell) for cell in cells]
+        if None not in numbers:
+            boolean = any(cells) and all(isinstance(cell, bool | np.bool_ | None) for cell in cells)
+            return read_numbers(name, np.array([*numbers, np.nan])[codes], boolean=boolean)
+        if strict:
+            _refuse_disguised_measure(name, codes, cells, numbers)
+    return _with_clean_levels(column, cells, sort=True)
+
+
+def _with_clean_levels(column: Column, cells: list[Any], *, sort: bool) -> Column:
+    """Merge the levels that cleaning made equal, and drop the blank one."""
+    keys = [level_key(cell) for cell in cells]
+    labels: dict[Any, Any] = {}
+    for key, cell in zip(keys, cells, strict=True):
+        if key is not None and (key not in labels or len(str(cell)) < len(str(labels[key]))):
+            labels[key] = cell
+    order = list(labels)
+    if sort:
+        order.sort(key=lambda key: (0, key, "") if isinstance(key, Real) else (1, 0, str(key)))
+    position = {key: code for code, key in enumerate(order)}
+    levels = pd.Index([labels[key] for key in order], tupleize_cols=False)
+    return column.recoded(np.array([position.get(key, -1) for key in keys], dtype=int), levels)
+
+
+def _refuse_disguised_measure(name: str, codes: np.ndarray, cells: list[Any], numbers: list[float | None]) -> None:
+    """Refuse text that would become dummies although most of it is numbers or dates."""
+    dates = np.array([_is_date(cell) for cell in cells])
+    numeric = np.array(
+        [
+            cell is not None and (number is not None or bool(_DRESSED_NUMBER.fullmatch(_half_width(str(cell)))))
+            for cell, number in zip(cells, numbers, strict=True)
+        ]
+    )
+    if not (dates.any() or numeric.any()):
+        return
+    counts = np.bincount(codes[codes >= 0], minlength=len(cells)) * np.array([cell is not None for cell in cells])
+    if 2 * counts[dates].sum() > counts.sum():
+        raise _not_a_measure(name, "dates")
+    # Many distinct numbers give a measure away even where most cells read "-".
+    if 2 * counts[numeric].sum() >= counts.sum() or numeric.sum() > 2 * (~numeric).sum():
+        odd = [cell for cell, number in zip(cells, numbers, strict=True) if number is None]
+        raise DataError(
+            f"'{name}' is mostly numbers, but it holds text: {listed(odd, 3)}. Correct those cells, or read the file "
+            f"with decimal=, thousands= or na_values=; pd.to_numeric(df[{name!r}], errors='coerce') makes them "
+            f"missing. If the values are categories, write C({quote(name)})."
+        )
+
+
+def _is_date(cell: Any) -> bool:
+    if isinstance(cell, str):
+        return bool(_DATE.fullmatch(_half_width(cell)))
+    return isinstance(cell, datetime.date | datetime.time | datetime.timedelta | np.datetime64 | pd.Period)
+
+
+def _not_a_measure(name: str, kind: str) -> DataError:
+    example = {
+        "dates": f"(pd.to_datetime(df[{name!r}]) - start).dt.days",
+        "durations": f"df[{name!r}].dt.total_seconds()",
+    }.get(kind, f"df[{name!r}].abs()")
+    return DataError(
+        f"'{name}' holds {kind}, which are neither plain numbers nor categories. Convert it, as in {example}; "
+        f"write C({quote(name)}) for a category per value; or leave it out."
+    )

@@ -1,0 +1,126 @@
+"""Evaluate variables over a table: first find the missing cells, then compute expressions on the other rows."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mvformula.errors import DataError, MVFormulaError, listed
+from mvformula.formula.columns import Column, level_key, read_column
+from mvformula.formula.expression import Expression, read_result
+from mvformula.formula.source import Source
+from mvformula.formula.variables import Variable
+
+Compute = Callable[[Expression, list[Any], np.ndarray, bool], Column]
+"""Evaluates an expression, given its inputs, their rows' positions and whether it is a factor."""
+
+
+class Evaluation:
+    """The variables of one table. `factors` are the keys of those that are categories whatever they hold."""
+
+    def __init__(self, source: Source, variables: Mapping[str, Variable], factors: Iterable[str]) -> None:
+        self.source, self.variables, self.length = source, variables, len(source.frame)
+        self.factors = {*factors, *(key for key, variable in variables.items() if variable.mark)}
+        self.columns: dict[str, Column] = {}
+        self._inputs: dict[str, Any] = {}
+        for key, variable in variables.items():
+            if variable.expression is None:
+                self.columns[key] = self._read(variable.inputs[0], key in self.factors)
+            for name in variable.inputs if variable.expression else ():
+                if name not in self._inputs:
+                    value = source.read(name)
+                    self._inputs[name] = read_column(name, value, strict=False) if value.ndim == 1 else value
+
+    def _read(self, name: str, as_factor: bool) -> Column:
+        value = self.source.read(name)
+        if value.ndim == 1:
+            return read_column(name, value, as_factor=as_factor)
+        return read_result(name, value, self.length, as_factor)
+
+    def gaps(self, keys: Iterable[str]) -> dict[str, np.ndarray]:
+        """Return the missing rows of each column and computed expression that the variables use."""
+        found: dict[str, np.ndarray] = {}
+        for key in keys:
+            variable = self.variables[key]
+            sources = [(name, self._inputs[name]) for name in variable.inputs] if variable.expression else []
+            sources.append((variable.label if variable.expression else variable.inputs[0], self.columns.get(key)))
+            found |= {name: c.gaps for name, c in sources if isinstance(c, Column) and c.gaps is not None}
+        return found
+
+    def compute(self, wanted: np.ndarray, compute: Compute) -> dict[str, np.ndarray]:
+        """Evaluate each expression on the wanted rows that have its inputs; return the gaps that this makes."""
+        made = {}
+        for key, variable in self.variables.items():
+            if variable.expression is None:
+                continue
+            self.columns.pop(key, None)
+            rows = np.flatnonzero(wanted & complete(self.gaps([key]).values(), self.length))
+            inputs = [_rows_of(self._inputs[name], rows) for name in variable.inputs]
+            try:
+                column = compute(variable.expression, inputs, rows, key in self.factors)
+            except MVFormulaError:
+                # A stray text cell in an input explains the failure better than its symptom does.
+                for name in variable.inputs:
+                    if isinstance(known := self._inputs[name], Column) and known.levels is not None:
+                        self._read(name, False)
+                raise
+            if column.gaps is not None:
+                made[variable.label] = np.isin(np.arange(self.length), rows[column.gaps])
+            self.columns[key] = _spread(column, rows, self.length)
+        return made
+
+
+def complete(gaps: Iterable[np.ndarray], length: int) -> np.ndarray:
+    """Mark the rows that are in none of the gaps."""
+    rows = np.ones(length, dtype=bool)
+    for gap in gaps:
+        rows &= ~gap
+    return rows
+
+
+def match_levels(column: Column, levels: pd.Index, rows: np.ndarray) -> tuple[Column, pd.Index]:
+    """Code a factor by the given levels; also return the other levels that occur in the marked rows."""
+    assert column.levels is not None
+    position = {level_key(level): code for code, level in enumerate(levels.tolist())}
+    codes = np.array([position.get(level_key(level), -1) for level in column.levels.tolist()], dtype=int)
+    unknown = np.flatnonzero(codes < 0)
+    if len(unknown):
+        unknown = np.intersect1d(unknown, column.values[rows])
+    return column.recoded(codes, levels), column.levels[unknown]
+
+
+def settle_levels(variable: Variable, column: Column, rows: np.ndarray) -> Column:
+    """Put a factor's levels in the order that `C()` asks for, and drop those that the marked rows lack."""
+    if variable.mark and variable.mark.levels is not None:
+        asked = pd.Index(list(variable.mark.levels), tupleize_cols=False).unique()
+        column, unknown = match_levels(column, asked, rows)
+        if len(unknown):
+            raise DataError(f"The levels given in '{variable.label}' lack {listed(unknown)}. List every level.")
+    if variable.mark and variable.mark.ordered:
+        column = replace(column, ordered=True)
+    assert column.levels is not None
+    present = np.zeros(len(column.levels) + 1, dtype=bool)
+    present[column.values if rows.all() else column.values[rows]] = True
+    present = present[:-1]
+    return (
+        column if present.all() else column.recoded(np.where(present, present.cumsum() - 1, -1), column.levels[present])
+    )
+
+
+def _rows_of(value: Any, rows: np.ndarray) -> Any:
+    if isinstance(value, Column):
+        return value.to_series(rows)
+    return value[rows] if isinstance(value, np.ndarray) else value.iloc[rows].reset_index(drop=True)
+
+
+def _spread(column: Column, rows: np.ndarray, length: int) -> Column:
+    """Lengthen a column that was computed on some rows to the whole table."""
+    if len(rows) == length:
+        return column
+    values = np.full((length, *column.values.shape[1:]), np.nan if column.levels is None else -1)
+    values[rows] = column.values
+    gaps = np.ones(length, dtype=bool)
+    gaps[rows] = False if column.gaps is None else column.gaps
+    return replace(column, values=values, gaps=gaps)

@@ -1,0 +1,120 @@
+"""A set of rows, read block by block so that the design matrix never exists whole."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mvformula.formula.coding import Coding, Rows
+from mvformula.formula.columns import Column
+from mvformula.progress import progress
+
+# A block of this many cells stays in the processor's cache.
+_BLOCK_CELLS = 200_000
+_FEWEST_BLOCK_ROWS = 2_048
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Some rows of a table.
+
+    Attributes
+    ----------
+    columns : dict
+        Each variable, over the whole table.
+    table_index : Index
+        The row labels of the whole table.
+    positions : ndarray or None
+        The rows in use; None for all.
+    table_weights : ndarray or None
+        Frequency weights, over the whole table.
+    padded : bool
+        Whether per-row results come back for the whole table, with NaN in the rows not in use.
+    """
+
+    columns: dict[str, Column]
+    table_index: pd.Index
+    positions: np.ndarray | None = None
+    table_weights: np.ndarray | None = None
+    padded: bool = False
+
+    def __len__(self) -> int:
+        return len(self.table_index if self.positions is None else self.positions)
+
+    @property
+    def rows(self) -> Rows:
+        """Selects the rows in use from the whole table."""
+        return slice(0, len(self)) if self.positions is None else self.positions
+
+    @property
+    def index(self) -> pd.Index:
+        """The labels of the rows in use."""
+        return self.table_index[self.rows]
+
+    @property
+    def weights(self) -> np.ndarray:
+        """The weight of each row in use."""
+        return np.ones(len(self)) if self.table_weights is None else self.table_weights[self.rows]
+
+    @cached_property
+    def total_weight(self) -> float:
+        """The sum of the weights."""
+        return float(len(self) if self.table_weights is None else self.weights.sum())
+
+    def values(self, key: str) -> np.ndarray:
+        """Return a variable's numbers or codes in the rows in use."""
+        return self.columns[key].values[self.rows]
+
+    def take(self, which: np.ndarray) -> "Sample":
+        """Narrow to some of the rows in use, given by their places among them."""
+        return replace(self, positions=which if self.positions is None else self.positions[which])
+
+    def blocks(self, coding: Coding, label: str = "Reading rows") -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
+        """Yield fresh blocks of the design matrix, each with its weights."""
+        size = max(_BLOCK_CELLS // max(len(coding), 1), _FEWEST_BLOCK_ROWS)
+        for start in progress(range(0, max(len(self), 1), size), label):
+            span = slice(start, min(start + size, len(self)))
+            rows = span if self.positions is None else self.positions[span]
+            yield coding.block(self.columns, rows), None if self.table_weights is None else self.table_weights[rows]
+
+    def matrix(self, coding: Coding) -> np.ndarray:
+        """Build the whole design matrix."""
+        return coding.block(self.columns, self.rows)
+
+    def map(self, coding: Coding, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """Apply a function of rows to each block, and stack the results."""
+        result, start = None, 0
+        for block, _ in self.blocks(coding):
+            part = function(block)
+            if result is None:
+                result = np.empty((len(self), *part.shape[1:]), part.dtype, order="F")
+            result[start : start + len(part)] = part
+            start += len(part)
+        return np.asarray(result)
+
+    def project(self, coding: Coding, centre: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Centre the design matrix, and multiply it by a matrix of weights."""
+        return self.map(coding, lambda block: np.subtract(block, centre, out=block) @ weights)
+
+    def frame(self, values: np.ndarray, columns: Any) -> pd.DataFrame:
+        """Label a matrix of per-row results."""
+        return self._labelled(pd.DataFrame(values, columns=columns, copy=True))
+
+    def series(self, values: Any, name: Any = None) -> pd.Series:
+        """Label a vector of per-row results."""
+        return self._labelled(pd.Series(values, name=name, copy=True))
+
+    def _labelled(self, values: Any) -> Any:
+        if self.padded:
+            return self.pad(values)
+        values.index = self.index
+        return values
+
+    def pad(self, values: Any) -> Any:
+        """Spread a frame or series of the rows in use over the whole table."""
+        if self.positions is not None:
+            values = values.set_axis(self.positions).reindex(range(len(self.table_index)))
+        return values.set_axis(self.table_index)

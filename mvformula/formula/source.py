@@ -1,0 +1,172 @@
+"""Where a formula's names come from: a snapshot of the table, then the caller's variables."""
+
+import copy
+import sys
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping
+from functools import cached_property
+from types import FrameType
+from typing import Any
+
+import cloudpickle
+import numpy as np
+import pandas as pd
+
+from mvformula.errors import DataError, listed, suggestion
+from mvformula.formula.covariance import Covariance
+from mvformula.formula.frames import snapshot
+
+ABSENT: Any = object()
+WEIGHTS = "(weights)"
+"""The name under which an array of weights is kept."""
+
+
+def calling_frame() -> tuple[FrameType, int]:
+    """Return the nearest frame outside this package, and its `stacklevel` as seen by our caller."""
+    frame, level = sys._getframe(1), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in ("mvformula", "dataclasses"):
+        frame, level = frame.f_back, level + 1
+    return frame, level
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).strip().strip("\ufeff\u200b")
+
+
+class Source:
+    """The values that a formula can name, safe from later edits by the caller.
+
+    A pickle holds only what the formula used, so that sharing a fit does not share the other columns.
+    """
+
+    def __init__(self, data: Any) -> None:
+        earlier = data if isinstance(data, Source) else None
+        self.covariance: Covariance | None = data if isinstance(data, Covariance) else None
+        self.has_table: bool = data is not None
+        self.constants: dict[str, Any] = {}
+        self.vectors: dict[str, Any] = {}
+        self.used: set[str] = set()
+        self.was_pickled = False
+        if earlier:
+            self.__dict__.update(vars(earlier))
+            self.constants, self.vectors, self.used = dict(earlier.constants), dict(earlier.vectors), set()
+            return
+        self.frame = pd.DataFrame(columns=data.matrix.columns, dtype=float) if self.covariance else snapshot(data)
+        # Other frames are positional, so a Series need not match their made-up index.
+        self._has_row_labels = isinstance(data, pd.DataFrame)
+
+    @cached_property
+    def names(self) -> dict[str, int]:
+        """The position of each column, by its label as text."""
+        return {str(label): position for position, label in enumerate(self.frame.columns.tolist())}
+
+    @cached_property
+    def _repeated(self) -> set[str]:
+        if len(self.names) == self.frame.shape[1]:
+            return set()
+        return {name for name, count in Counter(map(str, self.frame.columns)).items() if count > 1}
+
+    @cached_property
+    def _by_folded_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for name in self.names:
+            found.setdefault(_folded(name), []).append(name)
+        return found
+
+    def find(self, name: str) -> str | None:
+        """Return the column so named, or else the only one that differs from it in width or padding alone."""
+        if name in self.names or name in self.vectors:
+            return name
+        alike = self._by_folded_name.get(_folded(name), [])
+        return alike[0] if len(alike) == 1 else None
+
+    def read(self, name: str) -> Any:
+        """Return a variable, and note that the fit uses it."""
+        self.used.add(name)
+        return self.peek(name)
+
+    def peek(self, name: str) -> Any:
+        """Return a column, or a vector or matrix of the caller's."""
+        if name in self.vectors:
+            return self.vectors[name]
+        if name in self._repeated:
+            raise DataError(f"The data has more than one column named '{name}'. Rename or drop all but one.")
+        return self.frame[self.frame.columns[self.names[name]]]
+
+    def table(self) -> pd.DataFrame:
+        """Return a copy of the table, with the caller's vectors that the formula used."""
+        table = snapshot(self.frame)
+        for name, value in self.vectors.items():
+            if value.ndim == 1 and name in self.used and name != WEIGHTS:
+                table[name] = value.array.copy()
+        return table
+
+    def outside(self, name: str) -> Any:
+        """Return the caller's variable of this name, or `ABSENT`."""
+        if name in self.constants:
+            return self.constants[name]
+        frame, _ = calling_frame()
+        return frame.f_locals.get(name, frame.f_globals.get(name, ABSENT))
+
+    def remember(self, name: str, value: Any) -> Any:
+        """Keep a constant or function of the caller's, for a refit from another scope."""
+        self.constants[name] = copy.deepcopy(value) if isinstance(value, list | set | Mapping | np.ndarray) else value
+        return self.constants[name]
+
+    def has_row_shape(self, value: Any) -> bool:
+        """Say whether the value holds one entry for each row."""
+        if isinstance(value, str | bytes | Mapping | set | type) or not hasattr(value, "__len__"):
+            return False
+        return getattr(value, "ndim", 1) > 0 and (len(value) == len(self.frame) or self._is_shapeless())
+
+    def _is_shapeless(self) -> bool:
+        return not self.has_table and not self.vectors
+
+    def adopt(self, name: str, value: Any) -> None:
+        """Take a copy of the caller's vector or matrix, to be read like a column."""
+        if not self.has_row_shape(value) or np.ndim(value) > 2:
+            length = f"{len(value):,} entries" if np.ndim(value) == 1 else f"type {type(value).__name__}"
+            raise DataError(
+                f"'{name}' is not a column of the data, and your variable of that name ({length}) does not hold "
+                f"one value for each of the {len(self.frame):,} rows.{suggestion(name, self.names)}"
+            )
+        labelled = isinstance(value, pd.Series | pd.DataFrame)
+        if self._is_shapeless():
+            self.frame = pd.DataFrame(index=value.index if labelled else pd.RangeIndex(len(value)))
+            self._has_row_labels = labelled
+        if labelled and self._has_row_labels and not value.index.equals(self.frame.index):
+            raise DataError(
+                f"The row labels of '{name}' differ from the data's. Match them with .loc[data.index], "
+                "or pass .to_numpy() to match by position."
+            )
+        if np.ndim(value) == 2:
+            self.vectors[name] = value.copy() if labelled else np.array(value)
+        else:
+            self.vectors[name] = pd.Series(value, copy=True).set_axis(self.frame.index)
+
+    def describe_absence(self, name: str) -> str:
+        """Say that there is no such column, with the likeliest cause."""
+        if not self.has_table:
+            return f"There is no variable named '{name}', and no data was given. Pass your table as data."
+        message = f"The data has no column '{name}'."
+        for label in self.names:
+            for separator in (";", "\t", ",", "|"):
+                if len(self.names) <= 2 and label.count(separator) and name in map(str.strip, label.split(separator)):
+                    return f"{message} Its header is one piece, {label!r}: read the file with sep={separator!r}."
+        if sum(label.startswith("Unnamed: ") for label in self.names) * 2 >= len(self.names) > 0:
+            return f"{message} Most columns are 'Unnamed': if a title stands above the header, read with skiprows."
+        if self.was_pickled:
+            return f"{message} A pickled fit keeps only the columns that it used: pass the table as data=."
+        return message + (suggestion(name, self.names) or f" Its columns are {listed(self.names)}.")
+
+    def __getstate__(self) -> bytes:
+        state = {key: value for key, value in vars(self).items() if not hasattr(Source, key)}
+        state["frame"] = self.frame.iloc[:, sorted(self.names[name] for name in self.used if name in self.names)]
+        state["frame"].attrs = {}
+        state["vectors"] = {name: value for name, value in self.vectors.items() if name in self.used}
+        # The caller's functions may be lambdas.
+        return cloudpickle.dumps(state | {"was_pickled": True})
+
+    def __setstate__(self, state: bytes) -> None:
+        self.__dict__.update(cloudpickle.loads(state))

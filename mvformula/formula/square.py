@@ -1,0 +1,90 @@
+"""Read a symmetric matrix as it is printed or typed: labels in the first column, perhaps one triangle only."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mvformula.errors import DataError, listed
+from mvformula.formula.columns import read_column
+from mvformula.formula.frames import snapshot
+
+# Relative to the entries' size: enough for values that were rounded apart in print.
+_ROUND_OFF = 1e-3
+
+
+def read_square(matrix: Any) -> pd.DataFrame:
+    """Return a square float frame with the same labels on both axes, and NaN in its blank cells."""
+    if isinstance(matrix, list | tuple):
+        matrix = pd.DataFrame(list(matrix))
+    elif isinstance(matrix, np.ndarray) and matrix.ndim == 2:
+        matrix = pd.DataFrame(matrix)
+    table = snapshot(matrix)
+    if table.shape[1] == len(table) + 1 or (len(table) and _holds_labels(table.iloc[:, 0])):
+        table = table.iloc[:, 1:].set_axis(table.iloc[:, 0].tolist())
+    rows, columns = ([str(label).strip() for label in axis] for axis in table.axes)
+    numbered = [str(position) for position in range(len(table))]
+    if len(rows) == len(columns) and numbered in (rows, columns):
+        labels = table.columns if rows == numbered else table.index
+        rows = columns = [str(label).strip() for label in labels]
+    else:
+        labels = _shared_labels(table, rows, columns)
+    if labels.has_duplicates:
+        raise DataError(f"The matrix repeats the labels {listed(labels[labels.duplicated()])}. Make them unique.")
+    position = {str(label).strip(): place for place, label in enumerate(labels)}
+    places = [position[row] for row in rows], [position[column] for column in columns]
+    values = _numbers(table)
+    if any(place != list(range(len(labels))) for place in places):
+        given, values = values, np.full((len(labels), len(labels)), np.nan)
+        values[np.ix_(*places)] = given
+    labels = pd.Index([label.strip() if isinstance(label, str) else label for label in labels])
+    return pd.DataFrame(values, labels, labels, copy=False)
+
+
+def _holds_labels(first: pd.Series) -> bool:
+    return first.dtype.kind not in "fiub" and bool(pd.to_numeric(first, errors="coerce").isna().all())
+
+
+def _shared_labels(table: pd.DataFrame, rows: list[str], columns: list[str]) -> pd.Index:
+    if sorted(rows) == sorted(columns):
+        return table.index
+    # A triangle without its diagonal may lack its empty first row and last column, or the reverse.
+    if rows[:-1] == columns[1:] and len(rows) > 1 and pd.isna(table.iloc[0, -1]):
+        return pd.Index([table.columns[0], *table.index])
+    if rows[1:] == columns[:-1] and len(rows) > 1 and pd.isna(table.iloc[-1, 0]):
+        return pd.Index([table.index[0], *table.columns])
+    if rows[:-1] == columns and len(rows) > 1:
+        return table.index
+    only_rows, only_columns = sorted(set(rows) - set(columns)), sorted(set(columns) - set(rows))
+    raise DataError(
+        f"The matrix must be square, with the same labels down and across. It has {len(rows)} rows and "
+        f"{len(columns)} columns; only the rows have {listed(only_rows) or 'nothing'}, and only the columns have "
+        f"{listed(only_columns) or 'nothing'}."
+    )
+
+
+def _numbers(table: pd.DataFrame) -> np.ndarray:
+    values = np.empty(table.shape, order="F")
+    for position, (label, cells) in enumerate(table.items()):
+        if cells.dtype.kind not in "fiub":
+            # Journals print a dash on the diagonal.
+            cells = cells.mask(cells.astype(str).str.strip().isin(["-", "–", "—", "―", "－"]))
+        column = read_column(str(label), cells)
+        if column.levels is not None:
+            raise DataError(f"Column '{label}' of the matrix holds text: {listed(column.levels, 3)}. Use numbers.")
+        values[:, position] = column.values
+    return values
+
+
+def symmetric(table: pd.DataFrame, size: np.ndarray | float) -> np.ndarray:
+    """Fill each blank from its mirror image, and average the pairs that differ by round-off, relative to `size`."""
+    values = table.to_numpy()
+    gap = np.nan_to_num(np.abs(values - values.T) / np.where(size > 0, size, 1))
+    if gap.max(initial=0) > _ROUND_OFF * (1 + 1e-9):
+        row, column = np.unravel_index(gap.argmax(), gap.shape)
+        a, b = table.index[row], table.index[column]
+        raise DataError(
+            f"The matrix is not symmetric: ('{a}', '{b}') is {values[row, column]:g} but ('{b}', '{a}') is "
+            f"{values[column, row]:g}. Correct it, average it with its transpose, or leave one triangle blank (NaN)."
+        )
+    return (np.fmin(values, values.T) + np.fmax(values, values.T)) / 2

@@ -1,0 +1,53 @@
+"""The one eigenproblem behind canonical correlation, discriminant functions and MANOVA, and its sign rule."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mvformula.numerics.triangle import Triangle
+
+
+@dataclass(frozen=True)
+class CanonicalAxes:
+    """The directions in which predictors best explain responses.
+
+    Attributes
+    ----------
+    eigenvalues : ndarray
+        Of E⁻¹H: explained over residual sum of squares along each axis, largest first.
+    response_weights : ndarray
+        Scaled to a residual sum of squares of one.
+    predictor_weights : ndarray
+        Scaled to a sum of squares of one.
+    """
+
+    eigenvalues: np.ndarray
+    response_weights: np.ndarray
+    predictor_weights: np.ndarray
+
+
+def canonical_axes(triangle: Triangle, predictors: slice, responses: slice) -> CanonicalAxes:
+    """Solve for two adjacent runs of a triangle's columns, given the columns before them.
+
+    Singular values of the roots give each eigenvalue to full precision, also where r is near 0 or 1.
+    """
+    whitening = triangle.inverse[responses, responses]
+    left, singular, right = np.linalg.svd(triangle.factor[predictors, responses] @ whitening, full_matrices=False)
+    return CanonicalAxes(singular**2, whitening @ right.T, triangle.inverse[predictors, predictors] @ left)
+
+
+def correlations(root: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Correlate the columns of one root with those of another in the same basis."""
+    return (root / np.linalg.norm(root, axis=0)).T @ (other / np.linalg.norm(other, axis=0))
+
+
+def signs(loadings: np.ndarray) -> np.ndarray:
+    """Return the sign that makes each column's largest entry positive; of those that tie, the first."""
+    size = np.abs(np.nan_to_num(loadings))
+    largest = (size >= size.max(axis=0, initial=0) * (1 - 1e-7)).argmax(axis=0)
+    return np.where(loadings[largest, np.arange(loadings.shape[1])] < 0, -1.0, 1.0)
+
+
+def without_dust(values: np.ndarray, size: np.ndarray | float) -> np.ndarray:
+    """Make exact zeros of the values that are rounding error beside `size`."""
+    return np.where(np.abs(values) < 1e-13 * np.abs(size), 0.0, values)

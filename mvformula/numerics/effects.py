@@ -1,0 +1,61 @@
+"""What each term adds to a multivariate regression, with degrees of freedom that follow the rank."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from mvformula.numerics.moments import Moments, upper_factor
+from mvformula.numerics.triangle import Triangle, triangulate
+
+
+@dataclass(frozen=True)
+class Effect:
+    """A term's hypothesis, as a root with a row per degree of freedom, and the regression that it was tested in."""
+
+    hypothesis: np.ndarray
+    error_inverse: np.ndarray
+    rank: int
+
+    @property
+    def log_wilks(self) -> float:
+        """The log of the partial Wilks' lambda."""
+        return -np.log1p(np.linalg.svd(self.hypothesis @ self.error_inverse, compute_uv=False) ** 2).sum()
+
+
+def marginal_effects(
+    moments: Moments, terms: Mapping[tuple[str, ...], np.ndarray], responses: np.ndarray
+) -> Iterator[Effect]:
+    """Test each term after all others except the interactions that contain it (type II).
+
+    So no result depends on a reference level or on the origin of a covariate.
+    """
+    everything = np.concatenate(list(terms.values()))
+    full = triangulate(moments, everything, responses)
+    independent = len(full.kept) == len(everything) + len(responses)
+    interactions = [term for term in terms if len(term) > 1]
+    slopes = full.coefficients(len(full.kept) - len(responses))
+    start = 0
+    for term, columns in terms.items():
+        above = {other for other in interactions if set(term) < set(other)}
+        if independent and not above:
+            yield _dropped(full, slopes, slice(start, start + len(columns)))
+        else:
+            others = [values for other, values in terms.items() if other != term and other not in above]
+            yield added_effect(moments, np.concatenate([columns[:0], *others]), columns, responses)
+        start += len(columns)
+
+
+def added_effect(moments: Moments, base: np.ndarray, added: np.ndarray, responses: np.ndarray) -> Effect:
+    """Test some columns after others."""
+    triangle = triangulate(moments, base, added, responses)
+    rank = len(triangle.kept) - len(responses)
+    own = np.isin(triangle.kept[:rank], added)
+    return Effect(triangle.factor[:rank, rank:][own], triangle.inverse[rank:, rank:], rank)
+
+
+def _dropped(full: Triangle, slopes: np.ndarray, columns: slice) -> Effect:
+    """Read the effect off the full regression, which saves a factorisation per term."""
+    rank = len(slopes)
+    spread = upper_factor(full.inverse[columns, :rank].T)
+    return Effect(np.linalg.solve(spread.T, slopes[columns]), full.inverse[rank:, rank:], rank)

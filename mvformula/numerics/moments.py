@@ -1,0 +1,132 @@
+"""Weight, means and centred cross-products, gathered block by block.
+
+Cross-products square the condition number, so solvers are handed a *root*: any matrix whose own
+cross-products are those of the centred data. It comes from the fast cross-products when the columns are well
+conditioned, and otherwise from QR factors of the rows. With more columns than rows, it is the rows.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+Block = tuple[np.ndarray, np.ndarray | None]
+
+# Below this ratio of extreme eigenvalues, cross-products would keep fewer than about nine digits.
+_WELL_CONDITIONED = 1e-7
+_SMALL_CELLS = 20_000
+# A column that was read from a file may have been rounded there; one that we computed was not.
+_READ_TOLERANCE, _COMPUTED_TOLERANCE = 1e-7, 1e-13
+
+
+@dataclass(frozen=True)
+class Moments:
+    """What a linear method needs of the data.
+
+    Attributes
+    ----------
+    root : ndarray
+        `root.T @ root` is the matrix of centred sums of squares and products.
+    noise : ndarray or None
+        For each column, the length of residual that rounding alone could leave.
+    """
+
+    weight: float
+    mean: np.ndarray
+    root: np.ndarray
+    noise: np.ndarray | None = None
+
+    @classmethod
+    def from_products(cls, weight: float, mean: np.ndarray, products: np.ndarray) -> "Moments":
+        """Factor a positive semi-definite matrix of sums of squares and products."""
+        return cls(weight, mean, _root_of(products)[0])
+
+    @cached_property
+    def norms(self) -> np.ndarray:
+        """The root of each column's centred sum of squares."""
+        with np.errstate(over="ignore"):
+            return np.sqrt(np.einsum("ij,ij->j", self.root, self.root))
+
+    @property
+    def is_constant(self) -> np.ndarray:
+        """Which columns vary by no more than rounding."""
+        return self.norms <= (0 if self.noise is None else self.noise)
+
+    def sd(self, ddof: float = 1) -> np.ndarray:
+        """Return the standard deviations."""
+        return self.norms / np.sqrt(self.weight - ddof)
+
+    def select(self, columns: np.ndarray) -> "Moments":
+        """Narrow to some columns."""
+        noise = None if self.noise is None else self.noise[columns]
+        return Moments(self.weight, self.mean[columns], self.root[:, columns], noise)
+
+    def with_noise(self, is_single: np.ndarray, was_read: np.ndarray) -> "Moments":
+        """Set the rounding level of each column, from its size and from how it was stored."""
+        rounding = np.where(is_single, np.finfo(np.float32).eps, 2 * np.finfo(float).eps)
+        size = np.abs(np.nan_to_num(self.mean)) * np.sqrt(self.weight) + self.norms
+        tolerance = np.where(was_read, _READ_TOLERANCE, _COMPUTED_TOLERANCE)
+        return replace(self, noise=np.maximum(rounding * size, tolerance * self.norms))
+
+
+def upper_factor(root: np.ndarray) -> np.ndarray:
+    """Return the triangular matrix that has the same cross-products."""
+    return np.asarray(np.linalg.qr(root, mode="r"))
+
+
+def gather(blocks: Callable[[], Iterable[Block]], length: int, width: int) -> Moments:
+    """Gather the moments of `length` rows and `width` columns. The blocks are overwritten."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        if length > width and length * width > _SMALL_CELLS:
+            weight, mean, products = _accumulate(blocks(), np.zeros((width, width)), _add_products)
+            if np.isfinite(products).all():
+                root, conditioning = _root_of(products)
+                if conditioning > _WELL_CONDITIONED:
+                    return Moments(weight, mean, root)
+        return Moments(*_accumulate(blocks(), np.empty((0, width)), _add_to_root))
+
+
+def _accumulate(
+    blocks: Iterable[Block], scatter: np.ndarray, add: Callable[[np.ndarray, np.ndarray], np.ndarray]
+) -> tuple[float, np.ndarray, np.ndarray]:
+    """Merge each block's scatter about its own mean, and the scatter between the means (Chan's update)."""
+    total, mean, origin = 0.0, np.zeros(scatter.shape[1]), None
+    for block, weights in blocks:
+        # Measuring from the first row makes a constant exactly zero, and a large offset harmless.
+        origin = block[0].copy() if origin is None else origin
+        block -= origin
+        weight = len(block) if weights is None else weights.sum()
+        centre = block.sum(axis=0) / weight if weights is None else weights @ block / weight
+        # Centring off the block's mean by this much adds the between-means scatter in the same product.
+        block -= centre - np.sqrt(total / (total + weight)) * (centre - mean)
+        if weights is not None:
+            block *= np.sqrt(weights)[:, None]
+        scatter = add(scatter, block)
+        total += weight
+        mean += (centre - mean) * (weight / total)
+    return float(total), mean + (0 if origin is None else origin), scatter
+
+
+def _add_products(products: np.ndarray, block: np.ndarray) -> np.ndarray:
+    products += block.T @ block
+    return products
+
+
+def _add_to_root(root: np.ndarray, block: np.ndarray) -> np.ndarray:
+    stacked = np.concatenate([root.T, block.T], axis=1).T if len(root) else block
+    return upper_factor(stacked) if len(stacked) > stacked.shape[1] else stacked
+
+
+def _root_of(products: np.ndarray) -> tuple[np.ndarray, float]:
+    """Return a root, and the ratio of the extreme eigenvalues of the varying columns' correlations."""
+    norms = np.sqrt(np.diag(products))
+    varying = np.flatnonzero(norms > 0)
+    root = np.zeros((max(len(varying), 1), len(products)))
+    if not len(varying):
+        return root, 1.0
+    scales = norms[varying]
+    eigenvalues, vectors = np.linalg.eigh(products[np.ix_(varying, varying)] / scales / scales[:, None])
+    eigenvalues[eigenvalues < eigenvalues[-1] * len(varying) * np.finfo(float).eps] = 0
+    root[:, varying] = np.sqrt(eigenvalues)[:, None] * vectors.T * scales
+    return root, eigenvalues[0] / eigenvalues[-1]

@@ -1,0 +1,75 @@
+"""Orthogonalise columns in order, setting aside each one that the earlier ones already explain."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack
+
+from mvformula.numerics.moments import Moments, upper_factor
+
+
+@dataclass(frozen=True)
+class Triangle:
+    """The QR factor of the independent columns, from which every regression among them can be read.
+
+    Attributes
+    ----------
+    kept : ndarray
+        The independent columns, in order.
+    factor, inverse : ndarray
+        Upper triangular. `factor.T @ factor` is their matrix of centred sums of squares and products.
+    """
+
+    kept: np.ndarray
+    factor: np.ndarray
+    inverse: np.ndarray
+
+    def coefficients(self, leading: int) -> np.ndarray:
+        """Regress the later columns on the `leading` ones."""
+        return self.inverse[:leading, :leading] @ self.factor[:leading, leading:]
+
+
+def triangulate(moments: Moments, *groups: np.ndarray) -> Triangle:
+    """Factor the groups of columns, in order. Rank is judged against rounding noise, so units do not matter."""
+    assert moments.noise is not None
+    columns = np.concatenate(groups).astype(int)
+    columns = columns[~moments.is_constant[columns]]
+    root, noise = moments.root[:, columns], moments.noise[columns]
+    if 0 < len(columns) <= len(root):
+        factor = upper_factor(root)
+        inverse, singular = lapack.dtrtri(factor)
+        # Column j of the inverse is the combination that leaves a residual of length one.
+        with np.errstate(all="ignore"):
+            if not singular and np.all(noise @ np.abs(inverse) < 1):
+                return Triangle(columns, factor, inverse)
+    return _one_by_one(columns, root, noise)
+
+
+def _one_by_one(columns: np.ndarray, root: np.ndarray, noise: np.ndarray) -> Triangle:
+    """Gram-Schmidt, with each projection made twice to keep the basis orthogonal."""
+    most = min(root.shape)
+    basis, factor, inverse = np.zeros((most, len(root))), np.zeros((most, most)), np.zeros((most, most))
+    kept: list[int] = []
+    for position, column in enumerate(root.T):
+        rank = len(kept)
+        if rank == most:
+            break
+        along = basis[:rank] @ column
+        residual = column - along @ basis[:rank]
+        again = basis[:rank] @ residual
+        residual -= again @ basis[:rank]
+        along += again
+        length, slopes = np.linalg.norm(residual), inverse[:rank, :rank] @ along
+        if length > noise[position] + noise[kept] @ np.abs(slopes):
+            basis[rank] = residual / length
+            factor[:rank, rank], factor[rank, rank] = along, length
+            inverse[:rank, rank], inverse[rank, rank] = -slopes / length, 1 / length
+            kept.append(position)
+    rank = len(kept)
+    return Triangle(columns[kept], factor[:rank, :rank], inverse[:rank, :rank])
+
+
+def explaining(moments: Moments, basis: np.ndarray, column: int) -> np.ndarray:
+    """Find which of the independent `basis` columns make up a column that they explain exactly."""
+    slopes = np.linalg.lstsq(moments.root[:, basis] / moments.norms[basis], moments.root[:, column], rcond=None)[0]
+    return basis[np.abs(slopes) > 1e-6 * moments.norms[column]]

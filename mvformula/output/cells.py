@@ -1,0 +1,73 @@
+"""Write numbers as a journal prints them."""
+
+import math
+import re
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mvformula.output.table import Kind
+
+_EXTRA_DECIMALS = 3
+
+
+def count(value: float) -> str:
+    """Write a count or degrees of freedom: whole where it is whole."""
+    return f"{value:,.0f}" if abs(value - round(value)) < 1e-8 else f"{value:,.2f}"
+
+
+def percent(share: float) -> str:
+    """Write a share from 0 to 1 as a percentage."""
+    return f"{100 * share:.2f}%"
+
+
+def pvalue(value: float, digits: int = 3) -> str:
+    """Write a p-value without its leading zero, as APA style asks."""
+    digits = max(digits, 3)
+    floor = 10.0**-digits
+    return ("< " if value < floor else "") + f"{max(value, floor):.{digits}f}".removeprefix("0")
+
+
+def label(value: Any) -> str:
+    """Write a label on one line."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+", " ", "" if value is None else str(value))
+
+
+def write_column(values: pd.Series, kind: Kind, digits: int) -> list[str]:
+    """Write a column; missing cells are blank."""
+    cells = values.tolist()
+    decimals = digits
+    if kind == "estimate":
+        sizes = [abs(cell) for cell in cells if isinstance(cell, Real) and math.isfinite(cell)]
+        # Show two significant digits of the largest entry at least, and one of each other that allows it.
+        needed = [_decimals(size) for size in sizes if size and _decimals(size) <= digits + _EXTRA_DECIMALS]
+        decimals = max([digits, *needed, *([min(needed) + 1] if needed else [])])
+    return [_write(cell, kind, decimals) for cell in cells]
+
+
+def _decimals(size: Any) -> int:
+    """Return the place of a number's first significant digit."""
+    return -math.floor(math.log10(size))
+
+
+def _write(cell: Any, kind: Kind, decimals: int) -> str:
+    if pd.isna(cell):
+        return ""
+    if kind == "flag":
+        return "*" if cell else ""
+    if not isinstance(cell, Real | np.bool_):
+        return label(cell)
+    value = float(cell)
+    if math.isinf(value):
+        return str(value)
+    if kind == "count":
+        return count(value)
+    if kind == "pvalue":
+        return pvalue(value, decimals)
+    if kind == "percent":
+        return f"{100 * value:z.1f}"
+    if abs(value) >= 1e9 or (kind == "estimate" and 0 < abs(value) < 10.0**-decimals):
+        return f"{value:.2e}"
+    return f"{value:z.{decimals}f}"

@@ -1,0 +1,63 @@
+"""A table of results as an analysis declares it: numbers, a title, notes, and a kind for each column."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import pandas as pd
+
+Kind = Literal["number", "estimate", "count", "pvalue", "percent", "flag"]
+"""`number` has fixed decimals; `estimate` is in the data's units, so small values keep their digits."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """One table of a summary.
+
+    Attributes
+    ----------
+    frame : DataFrame
+        Numbers only; text belongs in its labels. With no rows, only the title and the notes print.
+    kinds : str or mapping
+        One kind for all columns, or the kinds of some, by their label or their spanning heading.
+    headings : mapping
+        Printed names for columns; None hides one.
+    row_titles : mapping
+        Printed names for the innermost row labels.
+    whole : callable, optional
+        Builds the full table, where `frame` is only the part worth printing.
+    """
+
+    title: str
+    frame: pd.DataFrame
+    kinds: Kind | Mapping[Any, Kind] = "number"
+    notes: Sequence[str] = ()
+    headings: Mapping[Any, str | None] = field(default_factory=dict)
+    row_titles: Mapping[Any, str] = field(default_factory=dict)
+    whole: Callable[[], pd.DataFrame] | None = None
+
+    def kind(self, column: Any) -> Kind:
+        """Return the kind of a column."""
+        if isinstance(self.kinds, str):
+            return self.kinds
+        return self.kinds.get(column) or self.kinds.get(column[0] if isinstance(column, tuple) else None, "number")
+
+
+def table_of_tests(
+    title: str,
+    tests: pd.DataFrame,
+    value: str | None,
+    notes: Sequence[str] = (),
+    row_titles: Mapping[Any, str] | None = None,
+) -> Table:
+    """Declare a test table; `value` is the heading of its first column."""
+    is_f = tests["df_denom"].notna()
+    headings = {
+        "value": value,
+        "statistic": "F" if is_f.all() else "Statistic" if is_f.any() else "Chi-square",
+        "df_num": "df1" if is_f.any() else "df",
+        "df_denom": "df2" if is_f.any() else None,
+        "pvalue": "p",
+    }
+    kinds: dict[str, Kind] = {"value": "estimate", "df_num": "count", "df_denom": "count", "pvalue": "pvalue"}
+    return Table(title, tests, kinds, notes, headings, row_titles or {})

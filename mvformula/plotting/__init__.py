@@ -1,0 +1,1 @@
+"""Drawing that every family shares. matplotlib is imported on first use."""

@@ -1,0 +1,46 @@
+"""Horizontal bars of coefficients."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mvformula.plotting import canvas
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+MOST_BARS = 60
+
+
+def bars(ax: Axes | None, values: pd.DataFrame, label: str, *, correlations: bool = False) -> Axes:
+    """Draw a row of bars for each row of `values`. The outer level of a two-level index makes sections."""
+    note = ""
+    if len(values) > MOST_BARS:
+        note = f"The largest {MOST_BARS} of {len(values):,}"
+        values = values.iloc[np.sort(np.argsort(-values.abs().max(axis=1).to_numpy())[:MOST_BARS])]
+    count = values.shape[1]
+    sections = values.index.get_level_values(0) if values.index.nlevels > 1 else np.zeros(len(values))
+    starts = np.flatnonzero(np.append(values.index.nlevels > 1, sections[1:] != sections[:-1]))
+    places = np.arange(len(values)) + np.searchsorted(starts, np.arange(len(values)), side="right")
+    ax = canvas.axes(ax, (6.4, max(2.4, 1 + (0.16 + 0.07 * count) * (places[-1] + 1))))
+    handles = [
+        ax.barh(places + (k + 0.5) * 0.8 / count - 0.4, values.iloc[:, k], 0.8 / count, color=canvas.colour(k))
+        for k in range(count)
+    ]
+    headings = [str(sections[start]) for start in starts]
+    ax.set_yticks([*(places[starts] - 1), *places], [*headings, *map(str, values.index.get_level_values(-1))])
+    for heading in ax.get_yticklabels()[: len(headings)]:
+        heading.set_fontweight("bold")
+    ax.tick_params(axis="y", length=0)
+    ax.axvline(0, color=canvas.GREY, linewidth=0.8)
+    ax.set(xlabel=label, ylim=(places[-1] + 0.7, -0.7), axisbelow=True)
+    ax.grid(axis="x", color="0.92")
+    ax.set_title(note, loc="right", fontsize="small", color=canvas.GREY)
+    if correlations:
+        ax.set_xlim(-1, 1)
+    if count > 1:
+        canvas.legend(ax, handles, values.columns)
+    return ax

@@ -1,0 +1,85 @@
+"""Make the axes, and keep every label readable and literal, without touching matplotlib's global settings."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from mvformula.errors import OptionError
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+GREY = "0.45"
+# The Okabe-Ito colours, which readers with colour blindness can tell apart.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000", "#999999", "#8C564B")
+MARKERS = "os^Dv<>"
+_CJK_FONTS = (
+    *("Noto Sans CJK JP", "Noto Sans CJK KR", "Noto Sans JP", "Noto Sans KR", "Source Han Sans"),
+    *("Hiragino Sans", "Hiragino Maru Gothic Pro", "Apple SD Gothic Neo", "AppleGothic", "Arial Unicode MS"),
+    *("Yu Gothic", "Meiryo", "MS Gothic", "Malgun Gothic", "Microsoft YaHei"),
+    *("IPAexGothic", "IPAGothic", "IPAPGothic", "TakaoGothic", "VL Gothic", "NanumGothic", "UnDotum"),
+    *("WenQuanYi Micro Hei", "WenQuanYi Zen Hei", "Droid Sans Fallback"),
+)
+
+
+def colour(position: int) -> str:
+    """Return the colour of a group."""
+    return COLOURS[position % len(COLOURS)]
+
+
+def axes(ax: Axes | None, size: tuple[float, float] = (6.4, 4.8), *, three_d: bool = False) -> Axes:
+    """Return the user's axes, or those of a new figure."""
+    if ax is None:
+        import matplotlib.pyplot as plt
+
+        ax = plt.figure(figsize=size, layout="constrained").add_subplot(projection="3d" if three_d else None)
+        if not three_d:
+            ax.spines[["top", "right"]].set_visible(False)
+    if three_d != (getattr(ax, "name", None) == "3d"):
+        raise OptionError(f"This plot needs axes {'with' if three_d else 'without'} projection='3d'.")
+    return ax
+
+
+def draw(plot: Callable[..., Axes], *args: Any, **options: Any) -> Axes:
+    """Run a plot with fallback fonts for Japanese and Korean, and with `$` as a plain character."""
+    import matplotlib as mpl
+    from matplotlib.font_manager import fontManager
+    from matplotlib.text import Text
+
+    installed = {font.name for font in fontManager.ttflist}
+    families = [*mpl.rcParams["font.family"], *(name for name in _CJK_FONTS if name in installed)]
+    with mpl.rc_context({"font.family": families, "text.parse_math": False, "axes.formatter.use_mathtext": False}):
+        ax = plot(*args, **options)
+        # Axes that the user made hold texts from before these settings.
+        for text in ax.findobj(Text):
+            if not text.get_text().startswith("$\\mathdefault"):
+                text.set(fontfamily=families, parse_math=False)
+    return ax
+
+
+def origin_lines(ax: Axes) -> None:
+    """Draw faint lines through zero."""
+    ax.axhline(0, color="0.85", linewidth=0.8, zorder=0)
+    ax.axvline(0, color="0.85", linewidth=0.8, zorder=0)
+
+
+def legend(ax: Axes, handles: list[Any], labels: Any, title: str | None = None) -> None:
+    """Put a legend beside the plot."""
+    texts = [str(label) for label in labels]
+    columns = 1 + (len(texts) - 1) // 18
+    ax.legend(handles, texts, title=title, frameon=False, loc="upper left", bbox_to_anchor=(1.0, 1.0), ncols=columns)
+
+
+def dimensions(asked: Any, available: int, counts: tuple[int, ...]) -> list[int]:
+    """Check dimensions numbered from 1, and return their positions."""
+    numbers = list(asked) if isinstance(asked, list | tuple | range) else [asked]
+    if len(numbers) not in counts or not all(number in range(1, available + 1) for number in numbers):
+        how_many = " or ".join(map(str, counts))
+        raise OptionError(f"dims must name {how_many} of the fit's dimensions, 1 to {available}; got {asked!r}.")
+    return [int(number) - 1 for number in numbers]
+
+
+def leading(asked: Any, available: int) -> list[int]:
+    """Return the positions of up to six dimensions; the first two by default."""
+    return list(range(min(available, 2))) if asked is None else dimensions(asked, available, (1, 2, 3, 4, 5, 6))

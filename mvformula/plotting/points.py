@@ -1,0 +1,76 @@
+"""Scatter plots of rows, coloured by a variable."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mvformula.formula.columns import factor_of
+from mvformula.plotting import canvas
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from mvformula.formula.columns import Column
+    from mvformula.formula.sample import Sample
+
+MOST_POINTS = 10_000
+_MOST_LEVELS_IN_LEGEND = 36
+_MOST_CODES = 7
+
+
+def thinned(ax: Axes, sample: Sample) -> Sample:
+    """Return the rows to draw: a fixed random choice where all would be a blot, and the plot says so."""
+    if len(sample) <= MOST_POINTS:
+        return sample
+    ax.set_title(f"{MOST_POINTS:,} of {len(sample):,} rows", loc="right", fontsize="small", color=canvas.GREY)
+    return sample.take(np.sort(np.random.default_rng(0).choice(len(sample), MOST_POINTS, replace=False)))
+
+
+def scatter(ax: Axes, points: np.ndarray, sample: Sample, by: tuple[str, Column] | None = None) -> None:
+    """Draw the sample's rows, with areas in proportion to their weights."""
+    weights = sample.weights
+    sizes = np.clip(3000 / len(points), 4, 26) * np.clip(weights / weights.mean(), 0.1, 12)
+
+    def mark(rows: Any, **style: Any) -> Any:
+        return ax.scatter(*points[rows].T, **{"s": sizes[rows], "alpha": 0.7, "linewidths": 0} | style)
+
+    if by is None:
+        mark(slice(None), color=canvas.colour(0))
+        return
+    name, column = by
+    if column.levels is None and len(np.unique(column.values[sample.rows])) <= _MOST_CODES:
+        column = factor_of(column)
+    values = column.values[sample.rows]
+    handles, labels = [], []
+    if column.levels is None:
+        unknown = np.isnan(values)
+        ax.figure.colorbar(mark(~unknown, c=values[~unknown]), ax=ax, label=name, shrink=0.8)
+    else:
+        unknown = values < 0
+        for code in np.unique(values[~unknown])[:_MOST_LEVELS_IN_LEGEND]:
+            marker = canvas.MARKERS[code % len(canvas.MARKERS)]
+            handles.append(mark(values == code, color=canvas.colour(code), marker=marker))
+            labels.append(column.levels[code])
+            last = code
+        unknown |= values > last if handles else False
+    if unknown.any():
+        handles.append(mark(unknown, color="0.75"))
+        labels.append("(other)" if len(labels) == _MOST_LEVELS_IN_LEGEND else "(missing)")
+    if labels and column.levels is not None:
+        canvas.legend(ax, handles, labels, name)
+        for handle in ax.get_legend().legend_handles:  # type: ignore[union-attr]
+            handle.set(sizes=[30])  # type: ignore[union-attr]
+
+
+def ellipse(ax: Axes, points: np.ndarray, weights: np.ndarray, level: float, colour: str) -> None:
+    """Outline the region that holds a share of a normal population with these points' mean and covariance."""
+    if weights.sum() < 3:
+        return
+    centre = np.average(points, axis=0, weights=weights)
+    variances, directions = np.linalg.eigh((weights * (points - centre).T) @ (points - centre) / (weights.sum() - 1))
+    angles = np.linspace(0, 2 * np.pi, 121)
+    radii = np.sqrt(-2 * np.log1p(-level) * np.maximum(variances, 0))
+    outline = centre[:, None] + (directions * radii) @ [np.cos(angles), np.sin(angles)]
+    ax.plot(*outline, color=colour, linewidth=1.2)
