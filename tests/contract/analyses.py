@@ -1,0 +1,104 @@
+"""The analyses that the contract and property tests run over. Adding one is one entry in `ANALYSES`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import mvformula as mv
+
+PRIVATE = "private-remark"
+
+
+def people():
+    """Return 72 complete rows with a shuffled text index, and a column `remark` that no formula uses."""
+    rng = np.random.default_rng(7)
+    n = 72
+    group, region = np.arange(n) % 3, rng.integers(3, size=n)
+    x = rng.normal(size=(n, 3)) + rng.normal(size=(n, 1)) + np.outer(group, [1.5, -0.7, 0.2])
+    y = x @ rng.normal(size=(3, 2)) + region[:, None] + 2 * rng.normal(size=(n, 2))
+    frame = pd.DataFrame(np.hstack([x, y]), [f"r{row}" for row in rng.permutation(n)], ["x1", "x2", "x3", "y1", "y2"])
+    return frame.assign(
+        group=np.array(["one", "two", "three"])[group],
+        pair=np.where(group == 0, "no", "yes"),
+        region=np.array(["east", "north", "west"])[region],
+        remark=PRIVATE,
+    )
+
+
+@dataclass(frozen=True)
+class Analysis:
+    function: Callable
+    model: type
+    formula: str
+    """May be one-sided. Its right side is a sum that includes `numeric[0]`, or failing that `factors[0]`."""
+    numeric: tuple[str, ...] = ()
+    """The numeric columns in use. The first is on the right side, and is the one that tests edit or remove."""
+    factors: tuple[str, ...] = ()
+    """The text columns in use. The first is on the right side."""
+    options: dict = field(default_factory=dict)
+    data: Callable[[], pd.DataFrame] = people
+    row_methods: tuple[str, ...] = ("transform", "predict")
+    """The methods that take new rows; empty if there is none."""
+    row_tables: tuple[str, ...] = ()
+    """The tables with a line per row of the data."""
+    keeps_incomplete: bool = False
+    """As a tree does: a missing predictor costs no row, and an unseen level is no error."""
+    unit_free: bool = True
+    """Whether the tests ignore units; an unscaled PCA's do not."""
+    has_tests: bool = True
+
+    @property
+    def variable(self):
+        return (self.numeric + self.factors)[0]
+
+    def fit(self, data=None, formula=None, **options):
+        return self.function(formula or self.formula, self.data() if data is None else data, **self.options | options)
+
+
+ANALYSES = {
+    "cancorr": Analysis(mv.cancorr, mv.CanCorr, "y1 + y2 ~ x1 + x2 + region", ("x1", "x2", "y1", "y2"), ("region",)),
+    "cancorr-partial": Analysis(
+        mv.cancorr,
+        mv.CanCorr,
+        "y1 + y2 ~ x1 + x2 + region",
+        ("x1", "x2", "x3", "y1", "y2"),
+        ("region", "group"),
+        {"partial": "x3 + group"},
+    ),
+    "cancorr-ridge": Analysis(
+        mv.cancorr,
+        mv.CanCorr,
+        "y1 + y2 ~ x1 + x2 + x3",
+        ("x1", "x2", "x3", "y1", "y2"),
+        options={"ridge": 0.3},
+        has_tests=False,
+    ),
+    "lda": Analysis(
+        mv.lda,
+        mv.LDA,
+        "group ~ x1 + x2 + region",
+        ("x1", "x2"),
+        ("region", "group"),
+        row_methods=("transform", "predict", "predict_proba"),
+        row_tables=("casewise",),
+    ),
+    "lda-two-groups": Analysis(
+        mv.lda,
+        mv.LDA,
+        "pair ~ x1 + x2 + region",
+        ("x1", "x2"),
+        ("region", "pair"),
+        {"priors": "proportional"},
+        row_methods=("transform", "predict", "predict_proba"),
+        row_tables=("casewise",),
+    ),
+}
+
+
+def over(condition=lambda analysis: True):
+    """Parametrize a test's `analysis` over the entries that meet a condition."""
+    chosen = {name: analysis for name, analysis in ANALYSES.items() if condition(analysis)}
+    return pytest.mark.parametrize("analysis", chosen.values(), ids=chosen)
