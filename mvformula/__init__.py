@@ -5,8 +5,13 @@ from importlib.metadata import version
 from mvformula import datasets
 from mvformula.base.model import Model
 from mvformula.base.results import Results
+from mvformula.components.factor import FactorResults
+from mvformula.components.model import PCA, PCR, Factor, factor, pca, pcr
+from mvformula.components.pca import PCAResults
+from mvformula.components.pcr import PCRResults
 from mvformula.correlation.model import CanCorr, cancorr
 from mvformula.correlation.results import CanCorrResults
+from mvformula.data.published import from_cov
 from mvformula.discriminant.model import LDA, lda
 from mvformula.discriminant.results import LDAResults
 from mvformula.errors import (
@@ -18,28 +23,36 @@ from mvformula.errors import (
     OptionError,
     TooLargeError,
 )
-from mvformula.formula.published import from_cov
 from mvformula.output.summary import Summary
 
 __version__ = version("mvformula")
 
 __all__ = [
     "LDA",
+    "PCA",
+    "PCR",
     "CanCorr",
     "CanCorrResults",
     "DataError",
     "DataWarning",
+    "Factor",
+    "FactorResults",
     "FormulaError",
     "LDAResults",
     "MVFormulaError",
     "Model",
     "NotApplicableError",
     "OptionError",
+    "PCAResults",
+    "PCRResults",
     "Results",
     "Summary",
     "TooLargeError",
     "cancorr",
     "datasets",
+    "factor",
     "from_cov",
     "lda",
+    "pca",
+    "pcr",
 ]

@@ -41,6 +41,11 @@ def listed(names: Iterable[Any], most: int = 8) -> str:
     return ", ".join(quoted[:most]) + more
 
 
+def quote(name: str) -> str:
+    """Write a column name so that a formula reads it as a name."""
+    return name if name.replace(".", "_").isidentifier() and name[0] != "." else f"`{name.replace('`', '``')}`"
+
+
 def suggestion(name: str, candidates: Iterable[str]) -> str:
     """Return " Did you mean ...?" where a candidate is near `name`, else nothing."""
     folded = {candidate.casefold(): candidate for candidate in candidates}
@@ -60,3 +65,9 @@ def check_number(option: str, value: Any, low: float, high: float = float("inf")
     if isinstance(value, bool) or not isinstance(value, kind) or not low <= float(value) <= high:
         span = f"of at least {low:g}" if high == float("inf") else f"from {low:g} to {high:g}"
         raise OptionError(f"{option} must be a {'whole ' if whole else ''}number {span}; got {value!r}.")
+
+
+def check_seed(seed: Any) -> None:
+    """Refuse a seed that is neither a whole number nor None."""
+    if seed is not None:
+        check_number("seed", seed, 0, whole=True)

@@ -1,1 +1,1 @@
-"""The Model and Results that every analysis extends, and the checks that analyses share."""
+"""The Model and Results that every analysis extends."""

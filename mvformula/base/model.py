@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 from statsmodels.base import model as statsmodels_base
 
+from mvformula.data.source import WEIGHTS, Source
+from mvformula.design.coding import Coding
+from mvformula.design.design import Design
 from mvformula.errors import FormulaError, NotApplicableError, OptionError, listed, suggestion
-from mvformula.formula.coding import Coding
-from mvformula.formula.design import Design
-from mvformula.formula.source import WEIGHTS, Source
-from mvformula.formula.terms import Formula, parse, updated
+from mvformula.formula.terms import Formula, Term, parse, updated
 
 R = TypeVar("R")
+M = TypeVar("M", bound="Model[Any]")
 P = ParamSpec("P")
 
 COMMON_PARAMETERS = """data : DataFrame, polars frame, Arrow table or mapping, optional
@@ -47,6 +48,7 @@ class Model(statsmodels_base.Model, Generic[R]):
 
     example: ClassVar[str] = "y ~ a + b"
     """A formula of the shape that this analysis needs."""
+    has_left: ClassVar[bool] = True
     takes_covariance: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
@@ -55,14 +57,17 @@ class Model(statsmodels_base.Model, Generic[R]):
             cls.__doc__ = inspect.cleandoc(cls.__doc__).replace("{common}", COMMON_PARAMETERS.replace("\n    ", "\n"))
 
     def __post_init__(self) -> None:
+        if not isinstance(self.formula, str):
+            raise FormulaError(
+                f"The formula comes first, as text such as '{self.example}'; got {type(self.formula).__name__}."
+            )
         self._check_options()
-        self.data = source = Source(self.data)
+        self.data = source = Source.of(self.data)
         if source.covariance and not self.takes_covariance:
             raise NotApplicableError(f"{type(self).__name__} needs the rows; a covariance matrix is not enough.")
         formula = parse(self.formula, source, self._covariates(), self._reserved())
-        has_left = not self.example.startswith("~")
-        if not formula.right or bool(formula.left) != has_left:
-            shape = "variables on both sides" if has_left else "variables on the right only"
+        if not formula.right or bool(formula.left) != self.has_left:
+            shape = "variables on both sides" if self.has_left else "variables on the right only"
             raise FormulaError(f"This analysis needs {shape}, as in '{self.example}'; got '{self.formula}'.")
         self.design = Design(
             formula, source, self._adopt_weights(), self.missing, self._factors(formula), self._optional(formula)
@@ -121,17 +126,28 @@ class Model(statsmodels_base.Model, Generic[R]):
         known = [field.name for field in dataclasses.fields(cls)]
         for name in options:
             if name not in known:
-                hint = suggestion(name, known) or f" Its options are {listed(known[2:], 30)}."
+                hint = " Filter the rows first, as in data.query(...)." if name == "subset" else suggestion(name, known)
+                hint = hint or f" Its options are {listed(known[2:], 30)}."
                 raise OptionError(f"{cls.__name__} has no option '{name}'.{hint}")
 
     def changed(self, formula: str | None = None, **options: Any) -> Self:
         """Return a model with another formula, in which `.` is the old side, or with other options."""
         self._check_option_names(options)
-        source = Source(options.pop("data", self.data))
+        source = Source.of(options.pop("data", self.data))
         source.constants |= self.data.constants
+        source.withheld = self.data.withheld
         if formula is not None or source.was_pickled:
             options["formula"] = updated(self.design.formula, formula or "~ .", source)
         return dataclasses.replace(self, data=source, **options)
+
+    def part(self, kind: type[M], terms: list[Term], **options: Any) -> M:
+        """Make a one-sided model of some of this model's terms, on the same rows."""
+        part = object.__new__(kind)
+        part.design = self.design.narrowed(terms)
+        part.formula, part.data = f"~ {self.design.formula.write(terms)}", self.data
+        vars(part).update(weights=self.weights, missing=self.missing, **options)
+        part._code()
+        return part
 
     def fit(self) -> R:
         """Fit the model and return its Results."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -11,10 +12,10 @@ import pandas as pd
 from statsmodels.base import model as statsmodels_base
 
 from mvformula.base.checks import Check
+from mvformula.data.columns import Column, factor_of, read_column
+from mvformula.data.source import Source
+from mvformula.design.sample import Sample
 from mvformula.errors import NotApplicableError, OptionError, check_choice, listed
-from mvformula.formula.columns import Column, read_column
-from mvformula.formula.sample import Sample
-from mvformula.formula.source import Source
 from mvformula.output import cells
 from mvformula.output.summary import Printable, Summary, check_table_names
 from mvformula.output.table import Table
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 Fact = tuple[str, str]
 
 _LONGEST_FORMULA = 400
+_MOST_ROWS_NAMED = 60
 
 
 class Results(Printable, statsmodels_base.Results):
@@ -126,18 +128,27 @@ class Results(Printable, statsmodels_base.Results):
         -------
         Summary
         """
-        declared = self._tables()
+        return self._summarise(self._tables(), tables=tables, digits=digits, max_rows=max_rows)
+
+    def _summarise(self, declared: Mapping[str, Callable[[], Table]], *, tables: Any = None, **style: Any) -> Summary:
         names = list(declared) if tables is None else [tables] if isinstance(tables, str) else tables
         check_table_names(names, declared)
         facts = self._data_facts() + self._facts()
-        return Summary(self._title, facts, {name: declared[name]() for name in names}, digits=digits, max_rows=max_rows)
+        return Summary(self._title, facts, {name: declared[name]() for name in names}, **style)
 
     def _data_facts(self) -> list[Fact]:
         design = self.model.design
         formula = self.formula[:_LONGEST_FORMULA] + " ..." * (len(self.formula) > _LONGEST_FORMULA)
         if not design.has_rows:
-            return [("Formula", formula), ("Data", f"a covariance or correlation matrix, n = {cells.count(self.nobs)}")]
+            return [
+                ("Formula", formula),
+                ("Data", f"{design.source.covariance.description}, n = {cells.count(self.nobs)}"),
+            ]
         rows = f"{len(design.sample):,} used, {design.n_incomplete:,} dropped as incomplete"
+        if gaps := sorted(design.gap_counts.items(), key=lambda pair: -pair[1]):
+            rows += (
+                f" (missing: {', '.join(f'{name} {count:,}' for name, count in gaps[:4])}{', ...' * (len(gaps) > 4)})"
+            )
         facts = [
             ("Formula", formula),
             ("Rows", rows + f", {design.n_weightless:,} with weight 0" * bool(design.n_weightless)),
@@ -196,7 +207,7 @@ class Results(Printable, statsmodels_base.Results):
             Every row of the table; one that could not be used has NaN. An added column whose name is taken gets a
             trailing underscore.
         """
-        source = self.model.design.source if new is None else Source(new)
+        source = self.model.design.source if new is None else Source.of(new)
         sample = self._replay(None if new is None else source)
         added = self._per_row(sample)
         table = source.table()
@@ -227,17 +238,33 @@ class Results(Printable, statsmodels_base.Results):
             raise OptionError(f"The '{kind}' plot has no option {listed(unknown)}. It has {listed(known) or 'none'}.")
         return canvas.draw(self._plots[kind], self, ax, **options)
 
-    def _colouring(self, color: Any) -> tuple[str, Column] | None:
+    def _colouring(self, color: Any, option: str = "color") -> tuple[str, Column] | None:
         """Read what a plot is coloured by: any column of the table, or a value for each of its rows."""
         if color is None:
             return None
-        source = Source(self.model.design.source)
+        source = Source.of(self.model.design.source)
         if not pd.api.types.is_scalar(color):
             source.adopt("color", color)
             return str(getattr(color, "name", None) or ""), read_column("color", source.peek("color"), strict=False)
         if not (name := source.find(str(color))):
-            raise OptionError(f"color must name a column. {source.describe_absence(str(color))}")
+            raise OptionError(f"{option} must name a column. {source.describe_absence(str(color))}")
         return name, read_column(name, source.peek(name), strict=False)
+
+    def _row_names(self, sample: Sample, labels: Any) -> Any:
+        """Choose what to write beside rows: by default their labels, if those are text and few."""
+        if labels is None:
+            labels = len(sample) <= _MOST_ROWS_NAMED and sample.index.dtype.kind not in "iuf"
+        if isinstance(labels, bool):
+            return sample.index.to_flat_index() if labels else None
+        return factor_of(self._colouring(labels, "labels")[1]).to_series(sample.rows)  # type: ignore[index]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out the per-row values that can be computed again."""
+        return {
+            key: value
+            for key, value in vars(self).items()
+            if not isinstance(getattr(type(self), key, 0), cached_property)
+        }
 
     def update(self, formula: str | None = None, **options: Any) -> Self:
         """Refit with a change.

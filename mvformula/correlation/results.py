@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from mvformula.base import checks
-from mvformula.base.canonical import CanonicalResults
 from mvformula.base.model import Model
 from mvformula.base.results import Fact, set_aside_fact
+from mvformula.common import assumptions
+from mvformula.common.canonical import CanonicalResults
 from mvformula.correlation import plots
 from mvformula.correlation.solver import Side, Solution
-from mvformula.errors import check_choice
-from mvformula.formula.sample import Sample
+from mvformula.design.sample import Sample
+from mvformula.errors import DataError, check_choice
 from mvformula.numerics.moments import Moments
 from mvformula.numerics.permutation import permutation_tests, repeats_of
 from mvformula.numerics.ridge import shrunk_basis
@@ -131,7 +132,12 @@ class CanCorrResults(CanonicalResults):
             The pair (y, x), or the one side.
         """
         check_choice("side", side, (None, "y", "x"))
-        sample = self._replay(new, side)
+        try:
+            sample = self._replay(new, side)
+        except DataError as error:
+            if side is None and "lack a variable" in str(error):
+                raise DataError(f"{error} For one side alone, pass side='x' or side='y'.") from None
+            raise
         scores = tuple(sample.frame(self._scores(sample, name), self._dimensions) for name in side or "yx")
         return scores[0] if side else scores
 
@@ -207,14 +213,14 @@ class CanCorrResults(CanonicalResults):
     def _checks(self) -> Iterator[checks.Check]:
         coding, z = self.model.layout.coding, self._covariates
         both = np.concatenate([self._x.kept, self._y.kept])
-        yield from checks.distribution(self.model.design, coding, self._moments, both, z)
+        yield from assumptions.distribution(self.model.design, coding, self._moments, both, z)
         for name, side in (("y", self._y), ("x", self._x)):
             triangle = triangulate(self._moments, z, side.kept)
             if len(triangle.kept) < len(z) + len(side.kept):
                 yield checks.Check(f"collinearity_{name}", note="Does not apply: the ridge absorbs exact collinearity.")
                 continue
             inflation = (side.root**2).sum(axis=0) * (triangle.inverse[len(z) :] ** 2).sum(axis=1)
-            yield checks.collinearity(f"collinearity_{name}", coding.labels(side.kept), inflation)
+            yield assumptions.collinearity(f"collinearity_{name}", coding.labels(side.kept), inflation)
         ratio = self.nobs / len(both)
         note = "With under 10 rows per variable, the correlations are inflated and the weights unstable."
         yield checks.Check("rows_per_variable", ratio, flagged=ratio < 10, note=note if ratio < 10 else "")

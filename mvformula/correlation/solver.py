@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from mvformula.design.coding import Coding
 from mvformula.errors import DataError, listed
-from mvformula.formula.coding import Coding
 from mvformula.numerics.canonical import canonical_axes, correlations, signs, without_dust
 from mvformula.numerics.moments import Moments
 from mvformula.numerics.ridge import shrunk_basis

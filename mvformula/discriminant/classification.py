@@ -9,17 +9,23 @@ import pandas as pd
 from scipy import special
 
 from mvformula.base import checks
-from mvformula.base.confusion import Validation, confusion_of, confusion_table, hit_rate_of
-from mvformula.base.homogeneity import Homogeneity, homogeneity
 from mvformula.base.results import Fact, Results, set_aside_fact
+from mvformula.common.confusion import (
+    Validation,
+    confusion_of,
+    confusion_table,
+    cross_count,
+    hit_rate_of,
+    most_probable,
+)
+from mvformula.common.homogeneity import Homogeneity, homogeneity
+from mvformula.design.coding import Coding
+from mvformula.design.sample import Sample
+from mvformula.discriminant.casewise import casewise_table
 from mvformula.discriminant.groups import Groups
-from mvformula.errors import check_choice
-from mvformula.formula.coding import Coding
-from mvformula.formula.sample import Sample
+from mvformula.errors import check_choice, listed
 from mvformula.output import cells
-from mvformula.output.table import Kind, Table
-
-_MOST_CASES_PRINTED = 25
+from mvformula.output.table import Table
 
 
 class Rule(Protocol):
@@ -43,11 +49,6 @@ class Rule(Protocol):
         """Return the log densities of each fitted row under the fit without it."""
 
 
-def most_probable(log_odds: np.ndarray) -> np.ndarray:
-    """Choose each row's group; a tie goes to the first, whatever the rounding."""
-    return (log_odds >= log_odds.max(axis=1, keepdims=True) - 1e-9).argmax(axis=1)
-
-
 class ClassifierResults(Results):
     """Results that assign rows to groups by Bayes' rule."""
 
@@ -65,14 +66,14 @@ class ClassifierResults(Results):
     def _log_odds(self, sample: Sample) -> np.ndarray:
         return self._rule.log_densities(sample) + np.log(self._priors)
 
-    @cached_property
-    def _assigned(self) -> np.ndarray:
-        return most_probable(self._log_odds(self.model.design.sample))
-
-    @cached_property
-    def _held_out(self) -> np.ndarray:
-        sample = self.model.design.sample
+    def _held_out_log_odds(self, sample: Sample) -> np.ndarray:
         return self._rule.held_out_log_densities(sample, sample.values(self._groups.key)) + np.log(self._priors)
+
+    def _by_parts(self, sample: Sample, function: Callable[[Sample], np.ndarray]) -> np.ndarray:
+        return np.concatenate([function(part) for part in sample.parts(len(self._priors))])
+
+    def _assign(self, sample: Sample) -> np.ndarray:
+        return self._by_parts(sample, lambda part: most_probable(self._log_odds(part)))
 
     @property
     def priors(self) -> pd.Series:
@@ -108,8 +109,7 @@ class ClassifierResults(Results):
         Series
         """
         sample = self._replay(new)
-        codes = self._assigned if new is None else most_probable(self._log_odds(sample))
-        return sample.series(self._groups.levels.take(codes), self._groups.levels.name)
+        return sample.series(self._groups.levels.take(self._assign(sample)), self._groups.levels.name)
 
     def predict_proba(self, new: Any = None) -> pd.DataFrame:
         """Return posterior probabilities.
@@ -127,14 +127,26 @@ class ClassifierResults(Results):
         sample = self._replay(new)
         return sample.frame(special.softmax(self._log_odds(sample), axis=1), self._groups.levels)
 
-    def _confusion(self, assigned: np.ndarray) -> pd.DataFrame:
-        sample = self.model.design.sample
-        return confusion_of(sample.values(self._groups.key), assigned, sample.weights, self._groups.levels)
+    def _count(self, log_odds: Callable[[Sample], np.ndarray]) -> pd.DataFrame:
+        key, levels = self._groups.key, self._groups.levels
+
+        def count(part: Sample) -> np.ndarray:
+            return cross_count(part.values(key), most_probable(log_odds(part)), part.weights, len(levels))
+
+        return confusion_of(self.model.design.sample.total(len(levels), count), levels)
+
+    @cached_property
+    def _confusion(self) -> pd.DataFrame:
+        return self._count(self._log_odds)
+
+    @cached_property
+    def _held_out_confusion(self) -> pd.DataFrame:
+        return self._count(self._held_out_log_odds)
 
     @property
     def confusion(self) -> pd.DataFrame:
         """Counts with the actual groups down and the predicted ones across."""
-        return self._confusion(self._assigned)
+        return self._confusion.copy()
 
     @property
     def hit_rate(self) -> float:
@@ -155,12 +167,11 @@ class ClassifierResults(Results):
             With `hit_rate`, `confusion` and `proba`.
         """
         check_choice("folds", folds, ("loo",))
-        proba = self.model.design.sample.frame(special.softmax(self._held_out, axis=1), self._groups.levels)
-        return Validation("leave-one-out", self._held_out_confusion, proba)
-
-    @property
-    def _held_out_confusion(self) -> pd.DataFrame:
-        return self._confusion(most_probable(self._held_out))
+        sample, levels = self.model.design.sample, self._groups.levels
+        log_odds = self._by_parts(sample, self._held_out_log_odds)
+        counts = cross_count(sample.values(self._groups.key), most_probable(log_odds), sample.weights, len(levels))
+        proba = sample.frame(special.softmax(log_odds, axis=1), levels)
+        return Validation("leave-one-out", confusion_of(counts, levels), proba)
 
     @cached_property
     def _homogeneity(self) -> Homogeneity:
@@ -176,7 +187,7 @@ class ClassifierResults(Results):
             A test table with rows `chi2` and `F`; `value` is M. Where a group's matrix is singular the test does
             not apply: the table is NaN, and a warning and `attrs["note"]` say why.
         """
-        return self._homogeneity.announced()
+        return checks.announce(self._homogeneity.test, self._homogeneity.obstacle)
 
     def _per_row(self, sample: Sample) -> pd.DataFrame:
         log_odds, levels = self._log_odds(sample), self._groups.levels
@@ -199,8 +210,13 @@ class ClassifierResults(Results):
     def _classification_facts(self) -> list[Fact]:
         rates = self._classification_measures()
         priors = self.model.priors if isinstance(self.model.priors, str) else "as given"
+        lost = self.model.design.lost_levels.get(self._groups.key, [])
         return [
-            ("Groups", f"{len(self._groups.levels)}; priors {priors}"),
+            (
+                "Groups",
+                f"{len(self._groups.levels)}; priors {priors}"
+                + f"; no usable row is left in {listed(lost)}" * bool(len(lost)),
+            ),
             (
                 "Hit rate",
                 f"{cells.percent(rates['hit_rate'])} apparent, {cells.percent(rates['loo_hit_rate'])} leave-one-out",
@@ -219,41 +235,9 @@ class ClassifierResults(Results):
             "box_m": lambda: self._homogeneity.table(),
             "confusion": lambda: confusion_table("Classification, apparent", self.confusion),
             "confusion_loo": lambda: confusion_table("Classification, leave-one-out", self._held_out_confusion),
-            "casewise": self._casewise_table,
+            "casewise": lambda: casewise_table(self),
         }
 
-    def _casewise_extras(self, sample: Sample) -> dict[tuple[str, Any], np.ndarray]:
-        return {}
-
-    def _casewise(self, sample: Sample) -> pd.DataFrame:
-        levels, actual = self._groups.levels, sample.values(self._groups.key)
-        distances, log_odds = self._rule.distances(sample), self._log_odds(sample)
-        assigned = most_probable(log_odds)
-        columns = {("", "Wrong"): (assigned != actual).astype(int)} | self._casewise_extras(sample)
-        columns["", "Posterior"] = special.softmax(log_odds, axis=1).max(axis=1)
-        for heading, values in (
-            ("Squared distance", distances),
-            ("p", special.chdtrc(len(self._rule.kept), distances)),
-        ):
-            columns |= {(heading, level): column for level, column in zip(levels, values.T, strict=True)}
-        rows = [
-            sample.index.to_flat_index(),
-            *(pd.Categorical.from_codes(codes, levels) for codes in (actual, assigned)),
-        ]
-        index = pd.MultiIndex.from_arrays(rows, names=[sample.index.name or "Row", "Actual", "Predicted"])
-        return pd.DataFrame(columns, index)
-
-    def _casewise_table(self) -> Table:
-        sample = shown = self.model.design.sample
-        notes = ["* misclassified. Posterior: of the predicted group. p: the chi-square tail of the distance."]
-        if len(sample) > _MOST_CASES_PRINTED:
-            wrong = np.flatnonzero(self._assigned != sample.values(self._groups.key))
-            shown = sample.take(wrong[:_MOST_CASES_PRINTED])
-            which = f"the first {len(shown)} of the {len(wrong):,}" if len(shown) < len(wrong) else f"the {len(wrong)}"
-            notes = [*notes, f"Shown: {which} misclassified rows."] if len(wrong) else ["No row is misclassified."]
-            notes[-1] += " tables['casewise'] has every row."
-        kinds: dict[Any, Kind] = {("", "Wrong"): "flag", "p": "pvalue"}
-        headings = {("", "Wrong"): ""}
-        return Table(
-            "Casewise results", self._casewise(shown), kinds, notes, headings, whole=lambda: self._casewise(sample)
-        )
+    def _two_group_function(self, sample: Sample) -> np.ndarray | None:
+        """Return the linear function between two groups, where there is one."""
+        return None

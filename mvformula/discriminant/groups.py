@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mvformula.errors import DataError, FormulaError, OptionError, listed
-from mvformula.formula.columns import level_key
-from mvformula.formula.design import Design
-from mvformula.formula.sample import Sample
+from mvformula.caller import warn
+from mvformula.data.columns import level_key
+from mvformula.design.design import Design
+from mvformula.design.sample import Sample
+from mvformula.errors import DataError, DataWarning, FormulaError, OptionError, listed
 
 
 @dataclass(frozen=True)
@@ -21,15 +22,18 @@ class Groups:
     ----------
     key : str
         The grouping variable.
-    levels : Index
-        The groups, named after the variable.
     counts : ndarray
         The weight in each group.
     """
 
     key: str
-    levels: pd.Index
+    _levels: pd.Index
     counts: np.ndarray
+
+    @property
+    def levels(self) -> pd.Index:
+        """The groups, named after the variable; a copy, since results hand it out."""
+        return self._levels.copy()
 
     @classmethod
     def of(cls, design: Design) -> "Groups":
@@ -44,6 +48,18 @@ class Groups:
         levels = design.levels(key).rename(design.formula.label(left[0]))
         if len(levels) < 2:
             raise DataError(f"'{levels.name}' has only the group {listed(levels)} in the rows used. Two are needed.")
+        if design.nobs <= len(levels):
+            advice = "The left side must be a grouping, not a measure"
+            if design.nobs < len(sample):
+                advice = "Weights count rows, so do not scale them to sum to 1"
+            raise DataError(
+                f"Too few rows: n = {design.nobs:g} for the {len(levels):,} groups of '{levels.name}'. {advice}."
+            )
+        if len(levels) > 10 and levels.dtype.kind == "f":
+            warn(
+                f"'{levels.name}' looks like a measure, but each of its {len(levels):,} values is taken as a group.",
+                DataWarning,
+            )
         weights = None if sample.table_weights is None else sample.weights
         return cls(key, levels, np.bincount(sample.values(key), weights).astype(float))
 
@@ -64,6 +80,8 @@ class Groups:
         if isinstance(asked, str) and asked in ("equal", "proportional"):
             priors = self.counts if asked == "proportional" else np.ones(len(self.levels))
             return priors / priors.sum()
+        if isinstance(asked, list | tuple | np.ndarray) and np.shape(asked) == self.counts.shape:
+            asked = dict(zip(self.levels, asked, strict=True))
         if not isinstance(asked, Mapping | pd.Series):
             raise OptionError(f"priors must be 'equal', 'proportional' or a mapping from each group; got {asked!r}.")
         given = {level_key(label): value for label, value in asked.items()}

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from mvformula.design.coding import Coding
+from mvformula.design.sample import Sample
 from mvformula.discriminant.groups import Groups
 from mvformula.errors import DataError, listed
-from mvformula.formula.coding import Coding
-from mvformula.formula.sample import Sample
 from mvformula.numerics.canonical import canonical_axes, correlations, signs, without_dust
 from mvformula.numerics.moments import Moments
 from mvformula.numerics.triangle import explaining, triangulate
@@ -54,6 +54,11 @@ class LinearRule:
         """The whitened group means."""
         return self.offsets @ self.whitening
 
+    @cached_property
+    def between(self) -> np.ndarray:
+        """The squared Mahalanobis distances between the groups."""
+        return cdist(self.centres, self.centres, "sqeuclidean")
+
     def project(self, sample: Sample, weights: np.ndarray) -> np.ndarray:
         """Centre rows on the grand mean, and weight their kept columns."""
         return sample.map(self.coding, lambda block: self._centred(block) @ weights)
@@ -70,13 +75,13 @@ class LinearRule:
 
     def log_densities(self, sample: Sample) -> np.ndarray:
         """Return each group's log density, up to a constant of the row. The canonical functions hold all of it."""
-        return cdist(self.project(sample, self.coef), self.offsets @ self.coef, "sqeuclidean") / -2
+        centroids = self.offsets @ self.coef
+        return self.project(sample, self.coef) @ centroids.T - (centroids**2).sum(axis=1) / 2
 
     def held_out_log_densities(self, sample: Sample, codes: np.ndarray) -> np.ndarray:
         """Return the log densities of each fitted row under the fit without one unit of its weight."""
         distances, units = self.distances(sample), np.minimum(sample.weights, 1)
-        between = cdist(self.centres, self.centres, "sqeuclidean")
-        held_out, collapsed = self._downdate(distances, between[codes], codes, units)
+        held_out, collapsed = self._downdate(distances, self.between[codes], codes, units)
         rare = np.flatnonzero(collapsed)
         for row, point in zip(rare, self.project(sample.take(rare), self.whitening), strict=True):
             held_out[row] = self._without_lost_column(point, codes[row], units[row])

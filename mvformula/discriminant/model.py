@@ -1,5 +1,6 @@
 """The discriminant models."""
 
+import copy
 from collections.abc import Collection
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
@@ -11,7 +12,6 @@ from mvformula.base.model import Model, short_form
 from mvformula.discriminant.groups import Groups
 from mvformula.discriminant.linear import fit_linear
 from mvformula.discriminant.results import LDAResults
-from mvformula.errors import DataError
 from mvformula.formula.terms import Formula, keys_of
 
 
@@ -52,13 +52,8 @@ class LDA(Model[LDAResults]):
     def _code(self) -> None:
         design = self.design
         self.groups = Groups.of(design)
-        if len(self.groups.levels) >= design.nobs:
-            raise DataError(
-                f"Too few rows: '{self.groups.levels.name}' makes {len(self.groups.levels):,} groups, and n is "
-                f"{design.nobs:g} (the sum of the weights, if any). The left side must be a grouping, not a measure."
-            )
         self.prior_values = self.groups.priors(self.priors)
-        self.priors = self.priors if isinstance(self.priors, str) else dict(self.priors)
+        self.priors = copy.copy(self.priors)
         self.left = design.code(design.formula.left, patsy.Treatment)
         self.right = design.code(design.formula.right)
 

@@ -9,11 +9,15 @@ import numpy as np
 from mvformula.errors import check_number
 from mvformula.plotting import canvas, points
 from mvformula.plotting.bars import bars
+from mvformula.plotting.labels import Labels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from mvformula.discriminant.results import LDAResults
+
+
+_MOST_GROUPS_TOLD_BY_COLOUR = 5
 
 
 def _axis_label(results: LDAResults, position: int) -> str:
@@ -37,11 +41,12 @@ def space(results: LDAResults, ax: Axes | None, dims: Any = None, level: float =
         members = codes == code
         points.ellipse(ax, scores[members], design.sample.weights[members], level, canvas.colour(code))
         ax.plot(*centroid, "X", color=canvas.colour(code), markeredgecolor="black", markersize=11)
-    canvas.origin_lines(ax)
     ax.set_title(f"Centroids and {level * 100:g}% ellipses", loc="left")
-    ax.set(xlabel=_axis_label(results, chosen[0]), ylabel=_axis_label(results, chosen[1]))
-    ax.set_aspect("equal", adjustable="datalim")
-    return ax
+    canvas.name_axes(ax, [_axis_label(results, position) for position in chosen])
+    names = Labels(ax)
+    if len(groups.levels) > _MOST_GROUPS_TOLD_BY_COLOUR:
+        names.add(results.centroids.to_numpy()[:, chosen], groups.levels, "black")
+    return names.place()
 
 
 def histogram(results: LDAResults, ax: Axes | None, dim: int = 1, bins: int | None = None) -> Axes:

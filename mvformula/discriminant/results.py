@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 
 from mvformula.base import checks
-from mvformula.base.canonical import CanonicalResults
 from mvformula.base.model import Model
 from mvformula.base.results import Fact
+from mvformula.common import assumptions
+from mvformula.common.canonical import CanonicalResults
+from mvformula.design.sample import Sample
 from mvformula.discriminant import plots
 from mvformula.discriminant.classification import ClassifierResults
 from mvformula.discriminant.linear import LinearRule
 from mvformula.errors import OptionError
-from mvformula.formula.sample import Sample
 from mvformula.numerics import inference
 from mvformula.numerics.canonical import correlations, without_dust
 from mvformula.numerics.effects import marginal_effects
@@ -129,12 +130,13 @@ class LDAResults(ClassifierResults, CanonicalResults):
         coef = without_dust(rule.whitening @ (rule.centres[a] - rule.centres[b]), 1 / self._within_sd)
         return coef, -coef @ (rule.offsets[a] + rule.offsets[b]) / 2
 
-    def pairwise_function(self, a: Any, b: Any) -> pd.DataFrame:
+    def pairwise_function(self, a: Any = None, b: Any = None) -> pd.DataFrame:
         """Return the linear function between two groups: positive toward `a`, and zero at the midpoint.
 
         Parameters
         ----------
         a, b : group labels
+            Optional where there are only two.
 
         Returns
         -------
@@ -142,6 +144,8 @@ class LDAResults(ClassifierResults, CanonicalResults):
             `coef`; `std_coef`, which is `coef` times the total SD with divisor n; and each coefficient's partial F
             as `statistic` and `pvalue`. The last row is `Intercept`.
         """
+        if a is None and b is None and len(self._groups.levels) == 2:
+            a, b = self._groups.levels
         rule, first, second = self._rule, self._groups.position(a), self._groups.position(b)
         if first == second:
             raise OptionError(f"Name two different groups; got {a!r} twice.")
@@ -203,22 +207,22 @@ class LDAResults(ClassifierResults, CanonicalResults):
         model = self.model
         yield self._homogeneity.check("The linear rule may misjudge the more spread groups.")
         dummies = np.arange(len(model.left))
-        yield from checks.distribution(
+        yield from assumptions.distribution(
             model.design, model.left + self._rule.coding, self._moments, self._columns, dummies
         )
         inflation = self._within_sd**2 * (self._rule.whitening**2).sum(axis=1)
-        yield checks.collinearity("collinearity", self._variables, inflation)
+        yield assumptions.collinearity("collinearity", self._variables, inflation)
         yield from self._classification_checks()
 
     def _facts(self) -> list[Fact]:
         scaling = "each function has pooled within-group variance 1; its largest loading is positive"
         return [*self._classification_facts(), ("Scaling", scaling)]
 
-    def _casewise_extras(self, sample: Sample) -> dict[tuple[str, Any], np.ndarray]:
+    def _two_group_function(self, sample: Sample) -> np.ndarray | None:
         if len(self._groups.levels) > 2:
-            return {}
+            return None
         coef, constant = self._pairwise(0, 1)
-        return {("", "Function"): self._rule.project(sample, coef) + constant}
+        return self._rule.project(sample, coef) + constant
 
     def _pairwise_table(self) -> Table:
         a, b = self._groups.levels

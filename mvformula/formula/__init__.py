@@ -1,1 +1,1 @@
-"""From a formula and a table to blocks of numbers: the only layer that touches patsy or reads a frame."""
+"""From the text of a formula to its terms, variables and expressions."""

@@ -1,41 +1,22 @@
 """Evaluate the Python inside a term, such as `log(x + 1)`, on fitted rows and again on new ones."""
 
-import ast
 import builtins
-from collections.abc import Callable
-from functools import lru_cache, partial
-from types import CodeType
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import cloudpickle
 import numpy as np
 import pandas as pd
 
+from mvformula.data.columns import Column, level_key, read_column, read_numbers
 from mvformula.errors import DataError, FormulaError, NotApplicableError
-from mvformula.formula.columns import Column, read_column, read_numbers
 from mvformula.formula.functions import Learner, PatsyTransform
+from mvformula.formula.operators import HELPERS, compiled, names_with_handled_gaps
 
-
-class _CountTruths(ast.NodeTransformer):
-    """Make `(a > 1) + (b > 1)` a count, as in R; NumPy would read it as "or"."""
-
-    def visit_BinOp(self, node: ast.BinOp) -> ast.BinOp:
-        self.generic_visit(node)
-        if isinstance(node.op, ast.Add | ast.Sub):
-            node.left = ast.Call(ast.Name("_counted", ast.Load()), [node.left], [])
-            node.right = ast.Call(ast.Name("_counted", ast.Load()), [node.right], [])
-        return node
-
-
-def _counted(value: Any) -> Any:
-    return value.astype(float) if getattr(value, "dtype", None) == np.bool_ else value
-
-
-@lru_cache(maxsize=256)
-def compiled(code: str) -> CodeType:
-    """Compile an expression."""
-    tree = _CountTruths().visit(ast.parse(code, mode="eval"))
-    return compile(ast.fix_missing_locations(tree), "<formula>", "eval")
+_PROBE_ROWS = 12
 
 
 class Expression:
@@ -44,7 +25,12 @@ class Expression:
     def __init__(self, label: str, code: str, constants: dict[str, Any]) -> None:
         self.label, self.code, self.constants = label, code, constants
         self._learned: list[Learner] = []
-        self._is_row_wise = True
+        self._probe: tuple[list[Any], Column] | None = None
+        self._handled = names_with_handled_gaps(code, constants)
+
+    def handles_gaps(self, position: int) -> bool:
+        """Say whether the code deals with one input's missing values itself, as `x.fillna(0)` does."""
+        return f"_x{position}" in self._handled
 
     def learn(self, inputs: list[Any], weights: np.ndarray, as_factor: bool) -> Column:
         """Evaluate on the fitted rows, and keep what its transforms learn from them."""
@@ -55,41 +41,47 @@ class Expression:
             return self._learned[-1](*args, **options)
 
         column = self._evaluate(inputs, len(weights), as_factor, learn_and_apply)
-        self._is_row_wise = self._gives_same_on_single_rows(inputs, column)
+        # `x - x.mean()` would silently mean something else on new rows; on a few extreme rows alone, it shows.
+        probes = [
+            ([take_rows(value, rows) for value in inputs], replace(column, values=column.values[rows]))
+            for rows in _extreme_rows([column.values, *inputs])
+        ]
+        self._probe = probes[0] if all(self._reproduces(*probe) for probe in probes) else None
+        if self._probe is None and np.any(weights != 1):
+            raise self._not_row_wise("honour the weights")
         return column
 
     def replay(self, inputs: list[Any], length: int, as_factor: bool) -> Column:
         """Evaluate on new rows."""
-        if not self._is_row_wise:
-            raise NotApplicableError(
-                f"'{self.label}' depends on more than its own row, so it cannot be repeated on new rows. Use "
-                "center(), scale() or fixed numbers in it, or compute it as a column before the fit."
-            )
+        if self._probe is None:
+            raise self._not_row_wise("be repeated on new rows")
+        if not self._reproduces(*self._probe):
+            raise NotApplicableError(f"'{self.label}' no longer gives what it gave in the fit. Refit the model.")
+        return self._repeat(inputs, length, as_factor)
+
+    def _not_row_wise(self, what: str) -> NotApplicableError:
+        return NotApplicableError(
+            f"'{self.label}' depends on more than its own row, so it cannot {what}. Use center(), scale() or fixed "
+            "numbers in it, or compute it as a column before the fit."
+        )
+
+    def _repeat(self, inputs: list[Any], length: int, as_factor: bool) -> Column:
         learned = iter(self._learned)
         return self._evaluate(inputs, length, as_factor, lambda _, /, *args, **kw: next(learned)(*args, **kw))
 
-    def _gives_same_on_single_rows(self, inputs: list[Any], column: Column) -> bool:
-        """Detect `x - x.mean()` and the like, which would silently mean something else on new rows."""
-        self._is_row_wise = True
-        first = np.nan_to_num(column.values.reshape(len(column.values), -1)[:, 0])
-        for row in (first.argmin(), first.argmax()):
-            if column.gaps is not None and column.gaps[row]:
-                continue
-            twice = [value[[row, row]] if isinstance(value, np.ndarray) else value.iloc[[row, row]] for value in inputs]
-            try:
-                alone = self.replay(twice, 2, column.levels is not None)
-            except ValueError:
-                return False
-            if column.levels is None or alone.levels is None:
-                same = np.allclose(alone.values[0], column.values[row], rtol=1e-9, atol=1e-12 * np.ptp(first * 1.0))
-            else:
-                same = alone.gaps is None and alone.levels[alone.values[0]] == column.levels[column.values[row]]
-            if not same:
-                return False
-        return True
+    def _reproduces(self, inputs: list[Any], expected: Column) -> bool:
+        try:
+            found = self._repeat(inputs, len(expected.values), expected.levels is not None)
+        except ValueError:
+            return False
+        if expected.levels is not None or found.levels is not None:
+            a, b = (column.to_series(slice(None)).map(level_key).astype(object) for column in (expected, found))
+            return bool(((a == b) | (a.isna() & b.isna())).all())
+        same_shape = found.values.shape == expected.values.shape
+        return same_shape and np.allclose(found.values, expected.values, rtol=1e-9, atol=1e-13, equal_nan=True)
 
     def _evaluate(self, inputs: list[Any], length: int, as_factor: bool, apply: Callable[..., Any]) -> Column:
-        scope = {"__builtins__": builtins, "_counted": _counted}
+        scope = {"__builtins__": builtins, **HELPERS}
         for name, value in self.constants.items():
             if transform := getattr(value, "__patsy_stateful_transform__", None):
                 value = partial(apply, partial(PatsyTransform, transform))
@@ -102,7 +94,8 @@ class Expression:
             with np.errstate(all="ignore", invalid="call", call=lambda fault, _: undefined.append(fault)):
                 result = eval(compiled(self.code), scope)
         except Exception as error:
-            raise FormulaError(f"'{self.label}' could not be computed: {str(error).rstrip('.')}.") from error
+            cause = re.sub(r"^\w+\.__init__\(\)", "it", str(error)).rstrip(".")
+            raise FormulaError(f"'{self.label}' could not be computed: {cause}.") from error
         column = read_result(self.label, result, length, as_factor)
         if undefined and column.gaps is not None:
             raise DataError(
@@ -117,6 +110,22 @@ class Expression:
 
     def __setstate__(self, state: bytes) -> None:
         self.__dict__.update(cloudpickle.loads(state))
+
+
+def take_rows(value: Any, rows: np.ndarray) -> Any:
+    """Select rows of an array, Series or frame, and number them afresh."""
+    return value[rows] if isinstance(value, np.ndarray) else value.iloc[rows].reset_index(drop=True)
+
+
+def _extreme_rows(vectors: list[Any]) -> Iterator[np.ndarray]:
+    """Yield the lowest rows and the highest rows of each numeric vector."""
+    for vector in vectors:
+        if getattr(vector, "dtype", np.dtype(object)).kind in "fiub":
+            values = np.asarray(vector, dtype=float).reshape(len(vector), -1)[:, 0]
+            count = max(min(_PROBE_ROWS, len(values) // 3), 1)
+            for order in (values, -values):
+                # Twice over, since some functions squeeze a single row.
+                yield np.tile(np.argpartition(order, count - 1)[:count], 2)
 
 
 def read_result(label: str, result: Any, length: int, as_factor: bool) -> Column:

@@ -98,13 +98,20 @@ class PatsyTransform(Learner):
         if np.any(weights != 1) and np.all(weights == np.round(weights)):
             repeats = np.ceil(weights * min(1, _MOST_REPEATED_ROWS / weights.sum())).astype(int)
             args = tuple(np.repeat(np.asarray(x), repeats, 0) if np.shape(x)[:1] == weights.shape else x for x in args)
-        self.transform = transform()
-        self.transform.memorize_chunk(*args, **options)
-        self.transform.memorize_finish()
+        learner = transform()
+        learner.memorize_chunk(*args, **options)
+        learner.memorize_finish()
+        # patsy's objects refuse to be pickled, but what they learned does not.
+        self.transform, self.state = transform, vars(learner)
 
     def __call__(self, *args: Any, **options: Any) -> Any:
         """Transform the rows."""
-        return self.transform.transform(*args, **options)
+        learner = self.transform()
+        vars(learner).update(self.state)
+        try:
+            return learner.transform(*args, **options)
+        except NotImplementedError as error:
+            raise DataError("a value is outside the spline's range. Give lower_bound= and upper_bound=") from error
 
 
 def _complete(x: Any, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -127,6 +134,15 @@ def _vector(*values: Any) -> list[Any]:
 
 FACTOR_MARKS = ("C", "factor", "as.factor", "ordered")
 
+R_EQUIVALENTS = {
+    "relevel": "C(x, Treatment('level'))",
+    "cut": "pd.cut(x, [0, 10, 20])",
+    "mean": "center(x), or x.mean()",
+    "sd": "scale(x), or x.std()",
+    "as.numeric": "pd.to_numeric(x), or x.cat.codes for ordered categories",
+    "ns": "cr(x, df=4)",
+}
+
 FUNCTIONS: dict[str, Any] = {
     **{name: getattr(np, name) for name in ("exp", "sqrt", "log2", "log10", "log1p", "sin", "cos", "floor")},
     **{name: getattr(patsy, name) for name in ("bs", "cr", "cc", "te", "Treatment", "Sum", "Helmert", "Diff", "Poly")},
@@ -135,6 +151,7 @@ FUNCTIONS: dict[str, Any] = {
     "c": _vector,
     "log": _log,
     "ifelse": np.where,
+    "is.na": pd.isna,
     "center": Center,
     "standardize": Standardize,
     "scale": Scale,

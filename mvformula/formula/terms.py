@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 import patsy
 
+from mvformula.data.source import Source
 from mvformula.errors import FormulaError, TooLargeError
 from mvformula.formula.functions import FACTOR_MARKS, FUNCTIONS
-from mvformula.formula.source import Source
 from mvformula.formula.tokens import Token, error_at, tokenize
 from mvformula.formula.variables import Variable, VariableReader, as_expression, closing_bracket, split_arguments
 
@@ -49,8 +49,9 @@ def keys_of(terms: Iterable[Term]) -> list[str]:
 def parse(formula: str, source: Source, covariates: str | None = None, reserved: Collection[str] = ()) -> Formula:
     """Read a formula. `.` stands for the columns that are not on the other side, covariates or `reserved`."""
     variables: dict[str, Variable] = {}
-    taken = set(reserved)
     controls = [] if covariates is None else _Parser(covariates, source, variables).one_side()
+    source.withheld = {*source.withheld, *reserved, *(name for each in variables.values() for name in each.inputs)}
+    taken = set(source.withheld)
     parser = _Parser(formula, source, variables)
     sides = dict(zip(("left", "right"), parser.sides(), strict=True))
     dotted = [name for name, tokens in sides.items() if any(map(_is_dot, tokens))]
@@ -97,9 +98,7 @@ def _is_padding(source: Source, column: str) -> bool:
 class _Parser:
     def __init__(self, formula: str, source: Source, variables: dict[str, Variable]) -> None:
         if not isinstance(formula, str):
-            raise FormulaError(
-                f'A formula is text, such as "y ~ a + b", and comes first; got {type(formula).__name__}.'
-            )
+            raise FormulaError(f"Write the variables as text, joined by '+'; got {formula!r:.60}.")
         self.formula, self.source, self.variables = formula, source, variables
         self.reader = VariableReader(formula, source)
         self.tokens = tokenize(formula, source.names, _KNOWN_FUNCTIONS)
@@ -165,6 +164,8 @@ class _Parser:
         """Refuse a removal that removes nothing where the user clearly expects an effect."""
         if self._must_remove:
             raise error_at(self.formula, sign, "'-' removes a term. For a difference, write I(a - b).")
+        if self.variables[term[0]].expression:
+            raise error_at(self.formula, sign, "There is no such term to remove. For several, write '- a - b'.")
         inputs = self.variables[term[0]].inputs
         for other in terms if len(term) == 1 else ():
             if len(other) == 1 and self.variables[other[0]].inputs == inputs:
@@ -223,6 +224,9 @@ class _Parser:
         if _is_dot(token):
             return self._dot
         if token.kind == "number" and float(token.text) in (0, 1):
+            if token.text in self.source.names:
+                message = f"A bare {token.text} means the intercept. For the column, write `{token.text}`."
+                raise error_at(self.formula, token, message)
             return []
         if token.kind == "string" or (token.kind == "number" and not self.source.find(token.text)):
             raise self._unexpected(token)

@@ -49,7 +49,8 @@ class Token(NamedTuple):
 
 def tokenize(formula: str, columns: Collection[str], functions: Collection[str]) -> list[Token]:
     """Cut the formula up, keeping whole any column name that is spelt out in it."""
-    plain = formula.translate(_HALF_WIDTH)
+    # A Japanese keyboard types the long-vowel mark for a minus.
+    plain = re.sub(r"(?<=[\s.)])ー", "-", formula.translate(_HALF_WIDTH))
     compound = _compound_names(columns, functions)
     tokens = []
     position = 0
@@ -62,6 +63,10 @@ def tokenize(formula: str, columns: Collection[str], functions: Collection[str])
         ]
         if spelt and kind not in ("space", "quoted"):
             kind, position = "spelt", start + max(map(len, spelt))
+            if all(word in columns for word in _WORD.findall(plain, start, position)):
+                name = formula[start:position]
+                message = f"This is both a column and a formula. Write `{name}` for the column, or add spaces."
+                raise error_at(formula, Token(kind, name, start, position), message)
         typed = formula[start:position]
         if kind == "stray" or (kind == "operator" and match[0] in "'\""):
             raise error_at(formula, Token(kind, typed, start, position), f"This {typed} is never closed.")
@@ -82,7 +87,7 @@ def _first_word(text: str, start: int) -> str:
 
 
 def _compound_names(columns: Collection[str], functions: Collection[str]) -> dict[str, list[str]]:
-    """Index the names such as `body mass`, less those such as `a+b` that have an ordinary reading."""
+    """Index the names such as `body mass`, less those such as `a + b` or `log(a)` that surely mean their formula."""
     found = defaultdict(list)
     for column in columns:
         if column.isalnum():
@@ -90,14 +95,9 @@ def _compound_names(columns: Collection[str], functions: Collection[str]) -> dic
         name = column.translate(_HALF_WIDTH).strip()
         words = _WORD.findall(name)
         ordinary = all(word in columns or word in functions or _NUMBER.fullmatch(word) for word in words)
-        if words != [name] and not ordinary:
+        if words != [name] and not (ordinary and (" " in name or "(" in name or all(map(_NUMBER.fullmatch, words)))):
             found[_first_word(name, 0)].append(name)
     return found
-
-
-def quote(name: str) -> str:
-    """Write a column name so that a formula reads it as a name."""
-    return name if name.replace(".", "_").isidentifier() and name[0] != "." else f"`{name.replace('`', '``')}`"
 
 
 def error_at(formula: str, token: Token, message: str) -> FormulaError:

@@ -10,12 +10,15 @@ from typing import Any
 
 import pandas as pd
 
-from mvformula.errors import FormulaError, suggestion
-from mvformula.formula.expression import Expression, compiled
-from mvformula.formula.functions import FACTOR_MARKS, FUNCTIONS
-from mvformula.formula.source import ABSENT, Source, calling_frame
-from mvformula.formula.tokens import Token, error_at, quote
+from mvformula.caller import calling_frame
+from mvformula.data.source import ABSENT, Source
+from mvformula.errors import FormulaError, quote, suggestion
+from mvformula.formula.expression import Expression
+from mvformula.formula.functions import FACTOR_MARKS, FUNCTIONS, R_EQUIVALENTS
+from mvformula.formula.operators import compiled
+from mvformula.formula.tokens import Token, error_at
 
+_LOGICAL = {"&": "and", "|": "or", "!": "not"}
 OPENING, CLOSING = ("(", "[", "{"), (")", "]", "}")
 
 
@@ -40,6 +43,8 @@ class Variable:
         Its name in output.
     inputs : tuple of str
         The columns that it reads.
+    text : str
+        Formula text that gives it, as the user spelt it.
     """
 
     key: str
@@ -88,6 +93,8 @@ class VariableReader:
     def read(self, tokens: list[Token]) -> Variable:
         """Describe the variable that the tokens spell."""
         tokens = self._join_references(tokens)
+        if len(tokens) > 2 and tokens[1].is_operator("="):
+            return replace(self.read(tokens[2:]), label=tokens[0].text)
         if len(tokens) == 1 and tokens[0].kind != "string":
             return Variable.of_column(self._column(tokens[0]))
         label, text = self._written(tokens, str), self._written(tokens, quote)
@@ -168,7 +175,9 @@ class VariableReader:
         try:
             mark = eval(f"FactorMark({', '.join(leading + pieces)})", constants)
         except Exception as error:
-            message = f"{function}() takes a variable, then optionally a contrast and levels=[...]: {error}."
+            message = (
+                f"{function}() takes a variable, then optionally a contrast, such as Treatment('b'), and levels=[...]."
+            )
             raise error_at(self.formula, call[0], message) from error
         return replace(mark, ordered=True) if function == "ordered" else mark
 
@@ -181,11 +190,11 @@ class VariableReader:
         pieces: list[str] = []
         bound = _bound_names(tokens)
         for token, after in zip(tokens, [*tokens[1:], Token("end", "", 0, 0)], strict=True):
-            is_attribute = token.text.startswith(".") and pieces and pieces[-1][-1] not in "([{,=+-*/<>&|%"
+            is_attribute = token.text.startswith(".") and pieces and pieces[-1][-1] in ")]"
             if token.kind == "number":
                 pieces.append(_half_width(token.text))
             elif token.kind in ("operator", "string") or after.is_operator("=") or is_attribute:
-                pieces.append("~" if token.is_operator("!") else token.text)
+                pieces.append(_LOGICAL.get(token.text, token.text))
             elif token.kind == "word" and self._is_python(token.text, bound):
                 pieces.append(token.text)
             else:
@@ -196,7 +205,7 @@ class VariableReader:
                 else:
                     name = inputs.setdefault(column, f"_x{len(inputs)}")
                 pieces.append(".".join([name, *attributes]))
-        code = " ".join(pieces)
+        code = " ".join(pieces).replace(" % in % ", " in ").replace(" and and ", " and ").replace(" or or ", " or ")
         if rows:
             try:
                 compiled(code)
@@ -220,7 +229,7 @@ class VariableReader:
                 return column, None, parts[length:]
             if length > 1 and self._adopt_member(name):
                 return name, None, parts[length:]
-        head, *attributes = parts
+        head, *attributes = [token.text] if token.text in FUNCTIONS else parts
         value = self._value(head, called and not attributes)
         if value is ABSENT:
             raise error_at(self.formula, token, self._describe_unknown(token.text, called))
@@ -244,6 +253,8 @@ class VariableReader:
     def _describe_unknown(self, name: str, called: bool) -> str:
         if not called:
             return self.source.describe_absence(name)
+        if name in R_EQUIVALENTS:
+            return f"There is no function '{name}'. Write {R_EQUIVALENTS[name]}."
         if name in FACTOR_MARKS:
             return f"{name}() must enclose the whole variable, as in {name}(x > 3)."
         return f"There is no function '{name}'.{suggestion(name, [*FUNCTIONS, *FACTOR_MARKS])}"

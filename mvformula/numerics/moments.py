@@ -5,7 +5,7 @@ cross-products are those of the centred data. It comes from the fast cross-produ
 conditioned, and otherwise from QR factors of the rows. With more columns than rows, it is the rows.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -73,6 +73,15 @@ class Moments:
 def upper_factor(root: np.ndarray) -> np.ndarray:
     """Return the triangular matrix that has the same cross-products."""
     return np.asarray(np.linalg.qr(root, mode="r"))
+
+
+def merge(parts: Sequence[Moments]) -> Moments:
+    """Return the moments of all the parts' rows together."""
+    weights = np.array([part.weight for part in parts])
+    offsets = np.array([part.mean - parts[0].mean for part in parts])
+    centre = weights @ offsets / weights.sum()
+    root = np.vstack([*(part.root for part in parts), np.sqrt(weights)[:, None] * (offsets - centre)])
+    return Moments(weights.sum(), parts[0].mean + centre, _add_to_root(root[:0], root))
 
 
 def gather(blocks: Callable[[], Iterable[Block]], length: int, width: int) -> Moments:

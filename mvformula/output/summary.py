@@ -43,8 +43,20 @@ class Summary(summary2.Summary):
         """Append a table of your own. It takes this summary's number format."""
         frame = df if index else df.set_axis([""] * len(df))
         headings = {} if header else dict.fromkeys(df.columns, "")
-        self._declared[f"added_{len(self.tables)}"] = Table("", frame, headings=headings)
-        self.tables.append(frame)
+        self._add(Table("", frame, headings=headings))
+
+    def add_base(self, results: Any, *args: Any, **options: Any) -> None:
+        """Append the tables of another fit, ours or statsmodels'."""
+        other = results.summary()
+        if not isinstance(other, Summary):
+            return super().add_base(results, *args, **options)
+        for table in other._declared.values():
+            self._add(table)
+        return None
+
+    def _add(self, table: Table) -> None:
+        self._declared[f"added_{len(self.tables)}"] = table
+        self.tables.append(table.frame)
 
     def _page(self) -> Page:
         return Page(

@@ -25,20 +25,22 @@ def bars(ax: Axes | None, values: pd.DataFrame, label: str, *, correlations: boo
     sections = values.index.get_level_values(0) if values.index.nlevels > 1 else np.zeros(len(values))
     starts = np.flatnonzero(np.append(values.index.nlevels > 1, sections[1:] != sections[:-1]))
     places = np.arange(len(values)) + np.searchsorted(starts, np.arange(len(values)), side="right")
-    ax = canvas.axes(ax, (6.4, max(2.4, 1 + (0.16 + 0.07 * count) * (places[-1] + 1))))
+    names = [canvas.wrapped(name) for name in values.index.get_level_values(-1)]
+    pitch = max(0.16 + 0.07 * count, 0.18 * max(name.count("\n") + 1 for name in names))
+    ax = canvas.axes(ax, (6.8, max(2.4, 1 + pitch * (places[-1] + 1))))
     handles = [
         ax.barh(places + (k + 0.5) * 0.8 / count - 0.4, values.iloc[:, k], 0.8 / count, color=canvas.colour(k))
         for k in range(count)
     ]
-    headings = [str(sections[start]) for start in starts]
-    ax.set_yticks([*(places[starts] - 1), *places], [*headings, *map(str, values.index.get_level_values(-1))])
+    headings = [canvas.wrapped(sections[start]) for start in starts]
+    ax.set_yticks([*(places[starts] - 1), *places], [*headings, *names])
     for heading in ax.get_yticklabels()[: len(headings)]:
         heading.set_fontweight("bold")
     ax.tick_params(axis="y", length=0)
     ax.axvline(0, color=canvas.GREY, linewidth=0.8)
     ax.set(xlabel=label, ylim=(places[-1] + 0.7, -0.7), axisbelow=True)
     ax.grid(axis="x", color="0.92")
-    ax.set_title(note, loc="right", fontsize="small", color=canvas.GREY)
+    canvas.remark(ax, note)
     if correlations:
         ax.set_xlim(-1, 1)
     if count > 1:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import textwrap
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
+
+from wcwidth import wcswidth
 
 from mvformula.errors import OptionError
 
@@ -58,6 +61,27 @@ def draw(plot: Callable[..., Axes], *args: Any, **options: Any) -> Axes:
     return ax
 
 
+def remark(ax: Axes, text: str) -> None:
+    """Note in a corner what the plot leaves out or changes."""
+    ax.set_title("; ".join(filter(None, [ax.get_title("right"), text])), loc="right", fontsize="small", color=GREY)
+
+
+def wrapped(label: Any, width: int = 28) -> str:
+    """Break a long label into lines; a wide character counts double."""
+    text = str(label)
+    return "\n".join(textwrap.wrap(text, max(width * len(text) // max(wcswidth(text), len(text), 1), 1), max_lines=3))
+
+
+def name_axes(ax: Axes, names: Sequence[str]) -> None:
+    """Label the axes of a map, and give them one scale."""
+    ax.set(**{f"{axis}label": name for axis, name in zip("xyz", names, strict=False)})
+    if len(names) == 2:
+        origin_lines(ax)
+    else:
+        ax.set_box_aspect((1, 1, 1), zoom=0.88)  # type: ignore[call-arg, arg-type]
+    ax.set_aspect("equal", adjustable="datalim")
+
+
 def origin_lines(ax: Axes) -> None:
     """Draw faint lines through zero."""
     ax.axhline(0, color="0.85", linewidth=0.8, zorder=0)
@@ -66,7 +90,7 @@ def origin_lines(ax: Axes) -> None:
 
 def legend(ax: Axes, handles: list[Any], labels: Any, title: str | None = None) -> None:
     """Put a legend beside the plot."""
-    texts = [str(label) for label in labels]
+    texts = [wrapped(label) for label in labels]
     columns = 1 + (len(texts) - 1) // 18
     ax.legend(handles, texts, title=title, frameon=False, loc="upper left", bbox_to_anchor=(1.0, 1.0), ncols=columns)
 
@@ -76,7 +100,7 @@ def dimensions(asked: Any, available: int, counts: tuple[int, ...]) -> list[int]
     numbers = list(asked) if isinstance(asked, list | tuple | range) else [asked]
     if len(numbers) not in counts or not all(number in range(1, available + 1) for number in numbers):
         how_many = " or ".join(map(str, counts))
-        raise OptionError(f"dims must name {how_many} of the fit's dimensions, 1 to {available}; got {asked!r}.")
+        raise OptionError(f"Name {how_many} of the fit's dimensions, 1 to {available}; got {asked!r}.")
     return [int(number) - 1 for number in numbers]
 
 

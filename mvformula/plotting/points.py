@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mvformula.formula.columns import factor_of
+from mvformula.data.columns import factor_of
 from mvformula.plotting import canvas
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from mvformula.formula.columns import Column
-    from mvformula.formula.sample import Sample
+    from mvformula.data.columns import Column
+    from mvformula.design.sample import Sample
 
 MOST_POINTS = 10_000
 _MOST_LEVELS_IN_LEGEND = 36
@@ -24,14 +24,17 @@ def thinned(ax: Axes, sample: Sample) -> Sample:
     """Return the rows to draw: a fixed random choice where all would be a blot, and the plot says so."""
     if len(sample) <= MOST_POINTS:
         return sample
-    ax.set_title(f"{MOST_POINTS:,} of {len(sample):,} rows", loc="right", fontsize="small", color=canvas.GREY)
+    canvas.remark(ax, f"{MOST_POINTS:,} of {len(sample):,} rows")
     return sample.take(np.sort(np.random.default_rng(0).choice(len(sample), MOST_POINTS, replace=False)))
 
 
 def scatter(ax: Axes, points: np.ndarray, sample: Sample, by: tuple[str, Column] | None = None) -> None:
     """Draw the sample's rows, with areas in proportion to their weights."""
     weights = sample.weights
-    sizes = np.clip(3000 / len(points), 4, 26) * np.clip(weights / weights.mean(), 0.1, 12)
+    if len(np.unique(points.round(9), axis=0)) < len(points) / 2:
+        points = points + np.random.default_rng(0).normal(size=points.shape) * np.ptp(points, axis=0).max() / 70
+        canvas.remark(ax, "points jittered")
+    sizes = np.clip(4000 / len(points), 5, 28) * np.clip(weights / weights.mean(), 0.1, 12)
 
     def mark(rows: Any, **style: Any) -> Any:
         return ax.scatter(*points[rows].T, **{"s": sizes[rows], "alpha": 0.7, "linewidths": 0} | style)

@@ -1,33 +1,24 @@
 """Where a formula's names come from: a snapshot of the table, then the caller's variables."""
 
 import copy
-import sys
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
-from types import FrameType
 from typing import Any
 
 import cloudpickle
 import numpy as np
 import pandas as pd
 
+from mvformula.caller import calling_frame
+from mvformula.data.covariance import Covariance
+from mvformula.data.frames import snapshot
 from mvformula.errors import DataError, listed, suggestion
-from mvformula.formula.covariance import Covariance
-from mvformula.formula.frames import snapshot
 
 ABSENT: Any = object()
 WEIGHTS = "(weights)"
 """The name under which an array of weights is kept."""
-
-
-def calling_frame() -> tuple[FrameType, int]:
-    """Return the nearest frame outside this package, and its `stacklevel` as seen by our caller."""
-    frame, level = sys._getframe(1), 1
-    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in ("mvformula", "dataclasses"):
-        frame, level = frame.f_back, level + 1
-    return frame, level
 
 
 def _folded(name: str) -> str:
@@ -38,23 +29,34 @@ class Source:
     """The values that a formula can name, safe from later edits by the caller.
 
     A pickle holds only what the formula used, so that sharing a fit does not share the other columns.
+
+    Attributes
+    ----------
+    constants, vectors : dict
+        The caller's variables that the formula named: those without and with a value for each row.
+    withheld : set of str
+        The columns that `.` leaves alone. They stay so in a refit, so that dropping the weights adds no predictor.
     """
 
     def __init__(self, data: Any) -> None:
-        earlier = data if isinstance(data, Source) else None
         self.covariance: Covariance | None = data if isinstance(data, Covariance) else None
-        self.has_table: bool = data is not None
+        self.frame = pd.DataFrame(columns=data.matrix.columns, dtype=float) if self.covariance else snapshot(data)
+        self.has_table, self.was_pickled = data is not None, False
         self.constants: dict[str, Any] = {}
         self.vectors: dict[str, Any] = {}
         self.used: set[str] = set()
-        self.was_pickled = False
-        if earlier:
-            self.__dict__.update(vars(earlier))
-            self.constants, self.vectors, self.used = dict(earlier.constants), dict(earlier.vectors), set()
-            return
-        self.frame = pd.DataFrame(columns=data.matrix.columns, dtype=float) if self.covariance else snapshot(data)
+        self.withheld: set[str] = set()
         # Other frames are positional, so a Series need not match their made-up index.
         self._has_row_labels = isinstance(data, pd.DataFrame)
+
+    @classmethod
+    def of(cls, data: Any) -> "Source":
+        """Take a snapshot of a table; or from another source, share its table and start afresh on what is used."""
+        if not isinstance(data, Source):
+            return cls(data)
+        twin = object.__new__(cls)
+        vars(twin).update(vars(data), constants=dict(data.constants), vectors=dict(data.vectors), used=set())
+        return twin
 
     @cached_property
     def names(self) -> dict[str, int]:
@@ -150,6 +152,8 @@ class Source:
         if not self.has_table:
             return f"There is no variable named '{name}', and no data was given. Pass your table as data."
         message = f"The data has no column '{name}'."
+        if name in self.frame.index.names:
+            return f"{message} It is the index: use data.reset_index()."
         for label in self.names:
             for separator in (";", "\t", ",", "|"):
                 if len(self.names) <= 2 and label.count(separator) and name in map(str.strip, label.split(separator)):

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mvformula.formula.coding import Coding, Rows
-from mvformula.formula.columns import Column
+from mvformula.data.columns import Column
+from mvformula.design.coding import Coding, Rows
 from mvformula.progress import progress
 
 # A block of this many cells stays in the processor's cache.
@@ -27,8 +27,8 @@ class Sample:
         Each variable, over the whole table.
     table_index : Index
         The row labels of the whole table.
-    positions : ndarray or None
-        The rows in use; None for all.
+    rows : slice or ndarray
+        Selects the rows in use from the whole table.
     table_weights : ndarray or None
         Frequency weights, over the whole table.
     padded : bool
@@ -37,17 +37,12 @@ class Sample:
 
     columns: dict[str, Column]
     table_index: pd.Index
-    positions: np.ndarray | None = None
+    rows: Rows
     table_weights: np.ndarray | None = None
     padded: bool = False
 
     def __len__(self) -> int:
-        return len(self.table_index if self.positions is None else self.positions)
-
-    @property
-    def rows(self) -> Rows:
-        """Selects the rows in use from the whole table."""
-        return slice(0, len(self)) if self.positions is None else self.positions
+        return self.rows.stop - self.rows.start if isinstance(self.rows, slice) else len(self.rows)
 
     @property
     def index(self) -> pd.Index:
@@ -68,17 +63,33 @@ class Sample:
         """Return a variable's numbers or codes in the rows in use."""
         return self.columns[key].values[self.rows]
 
-    def take(self, which: np.ndarray) -> "Sample":
+    def take(self, which: Rows) -> "Sample":
         """Narrow to some of the rows in use, given by their places among them."""
-        return replace(self, positions=which if self.positions is None else self.positions[which])
+        if not isinstance(self.rows, slice):
+            return replace(self, rows=self.rows[which], padded=False)
+        start = self.rows.start
+        rows = slice(start + which.start, start + which.stop) if isinstance(which, slice) else start + which
+        return replace(self, rows=rows, padded=False)
+
+    def parts(self, width: int, label: str = "Reading rows") -> Iterator["Sample"]:
+        """Yield runs of rows that are short enough for work on `width` columns."""
+        size = max(_BLOCK_CELLS // max(width, 1), _FEWEST_BLOCK_ROWS)
+        for start in progress(range(0, max(len(self), 1), size), label):
+            yield self.take(slice(start, min(start + size, len(self))))
+
+    def folds(self, count: int, seed: int | None) -> list["Sample"]:
+        """Deal the rows at random into parts of equal size."""
+        order = np.random.default_rng(seed).permutation(len(self))
+        return [self.take(np.sort(order[fold::count])) for fold in range(count)]
 
     def blocks(self, coding: Coding, label: str = "Reading rows") -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
         """Yield fresh blocks of the design matrix, each with its weights."""
-        size = max(_BLOCK_CELLS // max(len(coding), 1), _FEWEST_BLOCK_ROWS)
-        for start in progress(range(0, max(len(self), 1), size), label):
-            span = slice(start, min(start + size, len(self)))
-            rows = span if self.positions is None else self.positions[span]
-            yield coding.block(self.columns, rows), None if self.table_weights is None else self.table_weights[rows]
+        for part in self.parts(len(coding), label):
+            yield part.matrix(coding), None if self.table_weights is None else part.weights
+
+    def total(self, width: int, function: Callable[["Sample"], Any]) -> Any:
+        """Add up a function of the rows, part by part."""
+        return sum(map(function, self.parts(width)))
 
     def matrix(self, coding: Coding) -> np.ndarray:
         """Build the whole design matrix."""
@@ -101,7 +112,7 @@ class Sample:
 
     def frame(self, values: np.ndarray, columns: Any) -> pd.DataFrame:
         """Label a matrix of per-row results."""
-        return self._labelled(pd.DataFrame(values, columns=columns, copy=True))
+        return self._labelled(pd.DataFrame(values, columns=pd.Index(columns).copy(), copy=True))
 
     def series(self, values: Any, name: Any = None) -> pd.Series:
         """Label a vector of per-row results."""
@@ -115,6 +126,11 @@ class Sample:
 
     def pad(self, values: Any) -> Any:
         """Spread a frame or series of the rows in use over the whole table."""
-        if self.positions is not None:
-            values = values.set_axis(self.positions).reindex(range(len(self.table_index)))
-        return values.set_axis(self.table_index)
+        if len(self) < len(self.table_index):
+            values = values.set_axis(np.r_[self.rows]).reindex(range(len(self.table_index)))
+        return values.set_axis(self.table_index.copy())
+
+
+def marked(rows: np.ndarray) -> Rows:
+    """Select the rows that a mask marks; a slice saves copying when that is all of them."""
+    return slice(0, len(rows)) if rows.all() else np.flatnonzero(rows)

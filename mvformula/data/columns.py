@@ -6,7 +6,6 @@ Text is factorised first, so every check below runs once per distinct value, not
 import datetime
 import re
 import unicodedata
-import warnings
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from numbers import Real
@@ -15,14 +14,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mvformula.errors import DataError, DataWarning, listed
-from mvformula.formula.source import calling_frame
-from mvformula.formula.tokens import quote
+from mvformula.caller import warn
+from mvformula.errors import DataError, DataWarning, listed, quote
 
 _PADDING = re.compile(r"^[\s\u200b\ufeff]+|[\s\u200b\ufeff]+$")
-_NUMBER = re.compile(r"[-+]?((0|[0-9]+)\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?|[-+]?inf(inity)?", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?|[-+]?inf(inity)?", re.IGNORECASE)
 _DRESSED_NUMBER = re.compile(r"[-+(△▲]?[$€£¥₩]? ?[-+]?\d[\d,.' ]*[%$€£円원)]?")
-_DATE = re.compile(r"(\d{4}[-/.年년] ?\d\d?([-/.月월] ?\d\d?[日일.]?|[月월])|\d\d?[-/.]\d\d?[-/.]\d{2,4})([ T].*)?")
+_WITH_UNIT = re.compile(r"[-+]?\d[\d,.]* ?[^\d\s_.,~〜-]{1,5}")
+_MOST_LEVELS_WITH_UNITS = 12
+_DATE = re.compile(
+    r"((\d{4}|([MTSHR]|昭和|平成|令和)\d\d?(?=.\d\d?.\d|年))[-/.年년] ?\d\d?([-/.月월] ?\d\d?[日일.]?|[月월])"
+    r"|\d\d?[-/.]\d\d?[-/.]\d{2,4})([ T].*)?|\d\d?:\d\d(:\d\d)?"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,13 +56,13 @@ class Column:
         return _coded(np.append(new_codes, -1).astype(np.int32)[self.values], levels, self.ordered)
 
     def to_series(self, rows: np.ndarray | slice) -> pd.Series:
-        """Return complete rows in the form that an expression computes with."""
+        """Return some rows in the form that an expression computes with."""
         values = self.values[rows]
         if self.levels is None:
-            return pd.Series(values.astype(bool if self.boolean else float), copy=False)
+            return pd.Series(values.astype(bool if self.boolean and not np.isnan(values).any() else float), copy=False)
         if self.ordered:
             return pd.Series(pd.Categorical.from_codes(values, self.levels, ordered=True))
-        return pd.Series(self.levels.take(values))
+        return pd.Series(self.levels.array.take(values, allow_fill=bool(np.any(values < 0))))
 
 
 def read_column(name: str, series: pd.Series, *, as_factor: bool = False, strict: bool = True) -> Column:
@@ -116,8 +119,10 @@ def factor_of(column: Column) -> Column:
 def level_key(level: Any) -> Any:
     """Return what identifies a level, so that 2, 2.0 and "2" are one."""
     level = _clean(level)
-    if isinstance(level, str) and _NUMBER.fullmatch(level) and not re.match(r"[-+]?0\d|.*\.\d+0$", level):
-        return int(level) if level.isdigit() else float(level)
+    text = _half_width(level) if isinstance(level, str) else ""
+    # "01" and "1.10" are codes, not the numbers 1 and 1.1.
+    if _NUMBER.fullmatch(text) and not re.match(r"[-+]?0\d|.*\.\d+0$|.*[a-zA-Z]", text):
+        return int(text) if text.isdigit() else float(text)
     return level
 
 
@@ -128,11 +133,10 @@ def warn_of_similar_levels(name: str, levels: pd.Index) -> None:
         if isinstance(level, str):
             alike.setdefault(unicodedata.normalize("NFKC", level).casefold(), []).append(level)
     if clashes := [level for group in alike.values() if len(group) > 1 for level in group]:
-        warnings.warn(
+        warn(
             f"Levels of '{name}' differ only in case or width: {listed(clashes)}. They are kept apart; if they mean "
             "the same, unify them with .str.normalize('NFKC').str.lower().",
             DataWarning,
-            stacklevel=calling_frame()[1],
         )
 
 
@@ -203,11 +207,14 @@ def _refuse_disguised_measure(name: str, codes: np.ndarray, cells: list[Any], nu
             for cell, number in zip(cells, numbers, strict=True)
         ]
     )
+    with_units = np.array([bool(_WITH_UNIT.fullmatch(_half_width(str(cell)))) for cell in cells])
+    # A few such values ("1st", "20代") are categories; many ("170 cm", "44명") are a measure.
+    numeric |= with_units & (with_units.sum() > _MOST_LEVELS_WITH_UNITS)
     if not (dates.any() or numeric.any()):
         return
     counts = np.bincount(codes[codes >= 0], minlength=len(cells)) * np.array([cell is not None for cell in cells])
     if 2 * counts[dates].sum() > counts.sum():
-        raise _not_a_measure(name, "dates")
+        raise _not_a_measure(name, "dates or times")
     # Many distinct numbers give a measure away even where most cells read "-".
     if 2 * counts[numeric].sum() >= counts.sum() or numeric.sum() > 2 * (~numeric).sum():
         odd = [cell for cell, number in zip(cells, numbers, strict=True) if number is None]
@@ -226,9 +233,9 @@ def _is_date(cell: Any) -> bool:
 
 def _not_a_measure(name: str, kind: str) -> DataError:
     example = {
-        "dates": f"(pd.to_datetime(df[{name!r}]) - start).dt.days",
+        "complex numbers": f"df[{name!r}].abs()",
         "durations": f"df[{name!r}].dt.total_seconds()",
-    }.get(kind, f"df[{name!r}].abs()")
+    }.get(kind, f"(pd.to_datetime(df[{name!r}]) - start).dt.days")
     return DataError(
         f"'{name}' holds {kind}, which are neither plain numbers nor categories. Convert it, as in {example}; "
         f"write C({quote(name)}) for a category per value; or leave it out."

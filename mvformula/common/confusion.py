@@ -10,10 +10,18 @@ from mvformula.output.summary import Printable, Summary
 from mvformula.output.table import Table
 
 
-def confusion_of(actual: np.ndarray, assigned: np.ndarray, weights: np.ndarray, levels: pd.Index) -> pd.DataFrame:
+def most_probable(log_odds: np.ndarray) -> np.ndarray:
+    """Choose each row's group; a tie goes to the first, whatever the rounding."""
+    return (log_odds >= log_odds.max(axis=1, keepdims=True) - 1e-9).argmax(axis=1)
+
+
+def cross_count(actual: np.ndarray, assigned: np.ndarray, weights: np.ndarray, size: int) -> np.ndarray:
     """Count the rows by actual and predicted group."""
-    size = len(levels)
-    counts = np.bincount(actual.astype(np.int64) * size + assigned, weights, size * size).reshape(size, size)
+    return np.bincount(actual.astype(np.int64) * size + assigned, weights, size * size).reshape(size, size)
+
+
+def confusion_of(counts: np.ndarray, levels: pd.Index) -> pd.DataFrame:
+    """Label the counts."""
     counts = counts.astype(np.int64) if np.all(counts == np.round(counts)) else counts
     return pd.DataFrame(counts, levels.rename("actual"), levels.rename("predicted"))
 

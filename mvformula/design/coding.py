@@ -13,8 +13,8 @@ import patsy
 from patsy.contrasts import code_contrast_matrix
 from patsy.redundancy import pick_contrasts_for_term
 
+from mvformula.data.columns import Column
 from mvformula.errors import DataError, FormulaError, TooLargeError, listed
-from mvformula.formula.columns import Column
 from mvformula.formula.terms import Formula, Term
 
 MOST_FACTOR_COLUMNS = 2_000
@@ -30,6 +30,7 @@ class Piece(NamedTuple):
     keys: tuple[str, ...]
     contrasts: tuple[np.ndarray | None, ...]
     names: list[str]
+    chosen: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,16 @@ class Coding:
         """Return the labels of some columns."""
         return pd.Index([self.names[position] for position in positions])
 
+    def select(self, kept: np.ndarray) -> "Coding":
+        """Narrow to some columns."""
+        pieces, start = [], 0
+        for piece in self.pieces:
+            own = kept[(kept >= start) & (kept < start + len(piece.names))] - start
+            start += len(piece.names)
+            if len(own):
+                pieces.append(piece._replace(names=[piece.names[k] for k in own], chosen=own))
+        return Coding(tuple(pieces))
+
     def set_aside(self, kept: np.ndarray) -> list[str]:
         """Name the columns that are not among `kept`, and the factors that have one level and so no column."""
         dropped = np.setdiff1d(np.arange(len(self)), kept)
@@ -88,15 +99,18 @@ class Coding:
         block = np.empty((len(self), length))
         start = 0
         for piece in self.pieces:
-            values = None
+            values: Any = None
             for key, contrast in zip(piece.keys, piece.contrasts, strict=True):
                 part = columns[key].values[rows]
                 part = part.T if contrast is None else contrast.take(part, axis=1)
                 # Earlier variables change fastest, as in patsy.
                 if values is not None:
-                    part = np.multiply(np.atleast_2d(part)[:, None], values, dtype=float).reshape(-1, length)
+                    part = np.multiply(np.atleast_2d(part)[:, None], values, dtype=float)
+                    part = part.reshape(part.shape[0] * part.shape[1], length)
                 values = part
-            block[start : start + len(piece.names)] = values
+            block[start : start + len(piece.names)] = (
+                values if piece.chosen is None else np.atleast_2d(values)[piece.chosen]
+            )
             start += len(piece.names)
         return block.T
 
@@ -115,7 +129,7 @@ def code_terms(formula: Formula, terms: list[Term], columns: Mapping[str, Column
         if not numbers:
             pick_contrasts_for_term(patsy.INTERCEPT, numbers, spanned)
         for term in sorted(alike, key=len):
-            if len(term) == len(numbers) == len(alike) or contrast == "indicator":
+            if (len(alike) == 1 and len(term) == len(numbers)) or contrast == "indicator":
                 choices = [dict.fromkeys(set(term) - numbers, True)]
             else:
                 choices = pick_contrasts_for_term(patsy.Term(term), numbers, spanned)
@@ -156,8 +170,9 @@ def _contrast(label: str, levels: pd.Index, full: bool, contrast: Any) -> tuple[
     if len(levels) == 1 and not full:
         return np.empty((0, 1)), ()
     contrast = None if isinstance(contrast, str) and contrast == "indicator" else contrast
+    names = [level if isinstance(level, int | float) else str(level) for level in levels.tolist()]
     try:
-        coded = code_contrast_matrix(full, levels.tolist(), contrast, default=patsy.Treatment)
+        coded = code_contrast_matrix(full, names, contrast, default=patsy.Treatment)
     except (patsy.PatsyError, TypeError, ValueError) as error:
         raise DataError(f"The contrast of '{label}' does not fit its levels, {listed(levels)}: {error}.") from error
     if len(coded.matrix) != len(levels):

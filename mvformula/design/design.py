@@ -1,18 +1,19 @@
 """A formula applied to a table: its variables, their levels, the rows in use, and the replay on new rows."""
 
+import copy
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from mvformula.data.columns import Column, read_column, warn_of_similar_levels
+from mvformula.data.source import Source
+from mvformula.design.coding import Coding, code_terms
+from mvformula.design.evaluation import Evaluation, complete, settle_levels
+from mvformula.design.replay import replay
+from mvformula.design.sample import Sample, marked
 from mvformula.errors import DataError, FormulaError, NotApplicableError, TooLargeError, check_choice, listed
-from mvformula.formula.coding import Coding, code_terms
-from mvformula.formula.columns import Column, read_column, warn_of_similar_levels
-from mvformula.formula.evaluation import Evaluation, complete, match_levels, settle_levels
-from mvformula.formula.sample import Sample
-from mvformula.formula.source import Source
 from mvformula.formula.terms import Formula, Term, keys_of
 from mvformula.numerics.moments import Moments, gather
 
@@ -47,8 +48,11 @@ class Design:
         self.formula, self.source, self.optional = formula, source, frozenset(optional)
         self.has_rows = source.covariance is None
         self.n_incomplete = self.n_weightless = 0
+        self.gap_counts: dict[str, int] = {}
+        self.lost_levels: dict[str, pd.Index] = {}
         evaluation = Evaluation(source, formula.variables, factors)
         self.columns = evaluation.columns
+        _check_is_not_a_matrix(source)
         if source.covariance:
             _check_fits_covariance(formula, weights)
             self.nobs = source.covariance.nobs
@@ -63,7 +67,10 @@ class Design:
             if column.levels is not None:
                 self.columns[key] = settle_levels(formula.variables[key], column, rows)
                 warn_of_similar_levels(formula.variables[key].label, self.levels(key))
-        self._sample = Sample(self.columns, source.frame.index, _positions(rows), frequencies)
+                if not rows.all():
+                    seen = column.levels[np.unique(column.values[~rows & (column.values >= 0)])]
+                    self.lost_levels[key] = seen[~seen.isin(self.levels(key))]
+        self._sample = Sample(self.columns, source.frame.index, marked(rows), frequencies)
         self.nobs = self._sample.total_weight
 
     def _settle_rows(
@@ -86,6 +93,7 @@ class Design:
                 raise DataError(f"{listed(made)} depends on other rows and loses some. Compute it as a column first.")
             gaps |= made
         self.n_incomplete, self.n_weightless = int((~whole).sum()), int(whole.sum() - rows.sum())
+        self.gap_counts = {name: int(gap.sum()) for name, gap in gaps.items()}
         return rows
 
     @property
@@ -140,61 +148,41 @@ class Design:
         """Evaluate some variables on new rows, as they were on the fitted ones; None gives the fitted rows."""
         if new is None:
             return self.sample
-        if self.source.covariance and self.source.covariance.means is None:
-            raise NotApplicableError("New rows cannot be centred without the means. Give them: from_cov(means=...).")
+        self._require_means()
         variables = {key: self.formula.variables[key] for key in keys}
-        source = _source_of_new_rows(new, {name for variable in variables.values() for name in variable.inputs})
-        evaluation = Evaluation(source, variables, [key for key in variables if self.columns[key].levels is not None])
-        required = [key for key in variables if key not in self.optional]
-        rows = complete(evaluation.gaps(required).values(), evaluation.length)
+        return replay(new, variables, self.columns, self.optional)
 
-        def replay(expression: Any, inputs: list[Any], rows: np.ndarray, as_factor: bool) -> Column:
-            if len(rows):
-                return expression.replay(inputs, len(rows), as_factor)
-            like = next(self.columns[key] for key in variables if variables[key].expression is expression)
-            return replace(like, values=like.values[:0], gaps=None)
+    def _require_means(self) -> None:
+        if self.source.covariance and self.source.covariance.means is None:
+            raise NotApplicableError("Rows cannot be placed without the means. Give them: from_cov(means=...).")
 
-        evaluation.compute(rows, replay)
-        rows &= complete(evaluation.gaps(required).values(), evaluation.length)
-        columns = {key: self._like_fitted(key, evaluation.columns[key], rows) for key in variables}
-        return Sample(columns, source.frame.index, _positions(rows), padded=True)
+    def known_mean(self, moments: Moments) -> np.ndarray:
+        """Return the means, unless the fit came from a matrix without them."""
+        self._require_means()
+        return moments.mean
 
-    def _like_fitted(self, key: str, column: Column, rows: np.ndarray) -> Column:
-        fitted, label = self.columns[key], self.formula.variables[key].label
-        if fitted.levels is not None:
-            column, unseen = match_levels(column, fitted.levels, rows)
-            if len(unseen) and key not in self.optional:
+    def narrowed(self, terms: list[Term]) -> "Design":
+        """Return the design of some terms alone, on the same rows."""
+        narrow = copy.copy(self)
+        narrow.formula = Formula([], terms, [], self.formula.variables)
+        return narrow
+
+    def require_numbers(self, terms: list[Term], who: str) -> None:
+        """Refuse factors among the terms."""
+        for key in keys_of(terms):
+            if (levels := self.columns[key].levels) is not None:
                 raise DataError(
-                    f"'{label}' has levels that the fit never saw: {listed(unseen)}. It knows "
-                    f"{listed(fitted.levels)}. Recode those rows, or set them to NaN."
+                    f"{who} needs numbers, but '{self.formula.variables[key].label}' is categories "
+                    f"({listed(levels, 3)}). Leave it out, or score its levels first, with .map() or .cat.codes."
                 )
-        elif column.levels is not None:
-            raise DataError(f"'{label}' was numbers in the fit, but is now categories: {listed(column.levels, 3)}.")
-        elif column.parts != fitted.parts:
-            raise DataError(f"'{label}' must have the columns that it had in the fit, {listed(fitted.parts)}.")
-        return column
 
-
-def _positions(rows: np.ndarray) -> np.ndarray | None:
-    return None if rows.all() else np.flatnonzero(rows)
-
-
-def _source_of_new_rows(new: Any, names: set[str]) -> Source:
-    """Find each name among the new columns, and never among the caller's variables."""
-    matrices = {}
-    if isinstance(new, dict):
-        matrices = {name: value for name, value in new.items() if np.ndim(value) == 2}
-        new = {name: value for name, value in new.items() if name not in matrices} or None
-    source = Source(new)
-    for name, value in matrices.items():
-        source.adopt(name, value)
-    for name in sorted(names):
-        found = source.find(name)
-        if found is None:
-            raise DataError(f"The new rows lack a variable of the fit. {source.describe_absence(name)}")
-        if found != name:
-            source.vectors[name] = source.read(found)
-    return source
+    @staticmethod
+    def check_square(coding: Coding, most: int = 10_000) -> None:
+        """Refuse a matrix of all pairs of too many columns."""
+        if len(coding) > most:
+            raise TooLargeError(
+                f"This needs every pair of the {len(coding):,} variables; the limit is {most:,} variables."
+            )
 
 
 def _read_weights(name: str, source: Source) -> Column:
@@ -234,6 +222,15 @@ def _check_sides_are_apart(formula: Formula) -> None:
             raise FormulaError(f"'{name}' is on both sides of the formula, so it would explain itself. Keep it on one.")
     if both := set(formula.right) & set(formula.covariates):
         raise FormulaError(f"{listed(map(formula.label, both))} is both in the formula and a covariate. Keep one.")
+
+
+def _check_is_not_a_matrix(source: Source) -> None:
+    frame = source.frame
+    if len(frame) == frame.shape[1] > 1 and frame.index.dtype.kind not in "iu" and frame.index.equals(frame.columns):
+        raise DataError(
+            "The table has the same labels down and across, so it is a matrix and not rows. Wrap correlations or "
+            "covariances in from_cov(matrix, nobs), and distances in as_distance(matrix)."
+        )
 
 
 def _check_fits_covariance(formula: Formula, weights: str | None) -> None:

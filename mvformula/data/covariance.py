@@ -25,6 +25,7 @@ class Covariance:
     matrix: pd.DataFrame
     nobs: float
     means: pd.Series | None = None
+    description: str = "a covariance matrix"
 
     def moments(self, positions: list[int]) -> Moments:
         """Return the moments of the variables at these positions."""

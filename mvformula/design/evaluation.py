@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mvformula.data.columns import Column, level_key, read_column
+from mvformula.data.source import Source
 from mvformula.errors import DataError, MVFormulaError, listed
-from mvformula.formula.columns import Column, level_key, read_column
-from mvformula.formula.expression import Expression, read_result
-from mvformula.formula.source import Source
+from mvformula.formula.expression import Expression, read_result, take_rows
 from mvformula.formula.variables import Variable
 
 Compute = Callable[[Expression, list[Any], np.ndarray, bool], Column]
@@ -44,7 +44,11 @@ class Evaluation:
         found: dict[str, np.ndarray] = {}
         for key in keys:
             variable = self.variables[key]
-            sources = [(name, self._inputs[name]) for name in variable.inputs] if variable.expression else []
+            sources = [
+                (name, self._inputs[name])
+                for position, name in enumerate(variable.inputs)
+                if variable.expression and not variable.expression.handles_gaps(position)
+            ]
             sources.append((variable.label if variable.expression else variable.inputs[0], self.columns.get(key)))
             found |= {name: c.gaps for name, c in sources if isinstance(c, Column) and c.gaps is not None}
         return found
@@ -80,7 +84,7 @@ def complete(gaps: Iterable[np.ndarray], length: int) -> np.ndarray:
     return rows
 
 
-def match_levels(column: Column, levels: pd.Index, rows: np.ndarray) -> tuple[Column, pd.Index]:
+def match_levels(column: Column, levels: pd.Index, rows: np.ndarray, other: int = -1) -> tuple[Column, pd.Index]:
     """Code a factor by the given levels; also return the other levels that occur in the marked rows."""
     assert column.levels is not None
     position = {level_key(level): code for code, level in enumerate(levels.tolist())}
@@ -88,7 +92,7 @@ def match_levels(column: Column, levels: pd.Index, rows: np.ndarray) -> tuple[Co
     unknown = np.flatnonzero(codes < 0)
     if len(unknown):
         unknown = np.intersect1d(unknown, column.values[rows])
-    return column.recoded(codes, levels), column.levels[unknown]
+    return column.recoded(np.where(codes < 0, other, codes), levels), column.levels[unknown]
 
 
 def settle_levels(variable: Variable, column: Column, rows: np.ndarray) -> Column:
@@ -110,9 +114,7 @@ def settle_levels(variable: Variable, column: Column, rows: np.ndarray) -> Colum
 
 
 def _rows_of(value: Any, rows: np.ndarray) -> Any:
-    if isinstance(value, Column):
-        return value.to_series(rows)
-    return value[rows] if isinstance(value, np.ndarray) else value.iloc[rows].reset_index(drop=True)
+    return value.to_series(rows) if isinstance(value, Column) else take_rows(value, rows)
 
 
 def _spread(column: Column, rows: np.ndarray, length: int) -> Column:

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mvformula.data.covariance import Covariance
+from mvformula.data.square import read_square, symmetric
 from mvformula.errors import DataError, check_number, listed
-from mvformula.formula.covariance import Covariance
-from mvformula.formula.square import read_square, symmetric
 
 
 def from_cov(matrix: Any, nobs: float, *, sd: Any = None, means: Any = None) -> Covariance:
@@ -34,8 +34,9 @@ def from_cov(matrix: Any, nobs: float, *, sd: Any = None, means: Any = None) -> 
     table = read_square(matrix)
     labels = table.index
     variances = np.diag(table).copy()
+    description = "a correlation matrix" if np.all(variances == 1) else "a covariance matrix"
     if np.isnan(variances).all() and not (table.abs() > 1).any(axis=None):
-        variances[:] = 1
+        variances[:], description = 1, "a matrix with a blank diagonal, taken to be correlations"
     if not len(labels) or not np.all(variances > 0):
         raise DataError(f"The diagonal must hold positive variances; see {listed(labels[~(variances > 0)])}.")
     scales = np.sqrt(np.outer(variances, variances))
@@ -51,7 +52,7 @@ def from_cov(matrix: Any, nobs: float, *, sd: Any = None, means: Any = None) -> 
             raise DataError("sd must be positive, and goes with a correlation matrix only.")
         values *= np.outer(spread, spread)
     centre = None if means is None else _per_variable("means", means, labels)
-    return Covariance(pd.DataFrame(values, labels, labels), nobs, centre)
+    return Covariance(pd.DataFrame(values, labels, labels), nobs, centre, description)
 
 
 def _check_semidefinite(correlations: np.ndarray, labels: pd.Index) -> None:

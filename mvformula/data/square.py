@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mvformula.data.columns import read_column
+from mvformula.data.frames import snapshot
 from mvformula.errors import DataError, listed
-from mvformula.formula.columns import read_column
-from mvformula.formula.frames import snapshot
 
 # Relative to the entries' size: enough for values that were rounded apart in print.
 _ROUND_OFF = 1e-3
@@ -16,7 +16,7 @@ _ROUND_OFF = 1e-3
 def read_square(matrix: Any) -> pd.DataFrame:
     """Return a square float frame with the same labels on both axes, and NaN in its blank cells."""
     if isinstance(matrix, list | tuple):
-        matrix = pd.DataFrame(list(matrix))
+        matrix = pd.DataFrame([list(row) + [np.nan] * (len(matrix) - len(row)) for row in map(np.atleast_1d, matrix)])
     elif isinstance(matrix, np.ndarray) and matrix.ndim == 2:
         matrix = pd.DataFrame(matrix)
     table = snapshot(matrix)
@@ -42,7 +42,7 @@ def read_square(matrix: Any) -> pd.DataFrame:
 
 
 def _holds_labels(first: pd.Series) -> bool:
-    return first.dtype.kind not in "fiub" and bool(pd.to_numeric(first, errors="coerce").isna().all())
+    return first.dtype.kind not in "fiub" and not first.astype(str).str.match(r"\s*[-−]?\d*\.\d|\s*\d+\s*$").any()
 
 
 def _shared_labels(table: pd.DataFrame, rows: list[str], columns: list[str]) -> pd.Index:

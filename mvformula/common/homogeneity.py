@@ -1,6 +1,5 @@
 """Box's M over groups of rows, or the reason why it does not apply."""
 
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -8,10 +7,9 @@ import numpy as np
 import pandas as pd
 
 from mvformula.base.checks import Check, check_from_test
-from mvformula.formula.coding import Coding
-from mvformula.formula.design import Design
-from mvformula.formula.sample import Sample
-from mvformula.formula.source import calling_frame
+from mvformula.design.coding import Coding
+from mvformula.design.design import Design
+from mvformula.design.sample import Sample
 from mvformula.numerics import inference
 from mvformula.numerics.moments import upper_factor
 from mvformula.numerics.triangle import triangulate
@@ -33,14 +31,6 @@ class Homogeneity:
     def inapplicable(cls, reason: str) -> "Homogeneity":
         """Say why there is no test."""
         return cls(inference.make_tests(["chi2", "F"], *[np.nan] * 3), f"Box's M does not apply: {reason}.")
-
-    def announced(self) -> pd.DataFrame:
-        """Return the test table, with a warning if it is empty."""
-        test = self.test.copy()
-        if self.obstacle:
-            test.attrs["note"] = self.obstacle
-            warnings.warn(self.obstacle, stacklevel=calling_frame()[1])
-        return test
 
     def table(self) -> Table:
         """Declare the table for a summary."""

@@ -1,0 +1,1 @@
+"""Statistics, with their tables and checks, that more than one family reports."""

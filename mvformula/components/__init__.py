@@ -1,0 +1,1 @@
+"""Principal components, factor analysis and principal component regression."""

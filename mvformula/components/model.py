@@ -1,0 +1,251 @@
+"""The models: principal components, common factors, and regression on components."""
+
+from collections.abc import Collection
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from mvformula.base.model import Model, short_form
+from mvformula.components import extraction, retention, rotation
+from mvformula.components.factor import FactorResults
+from mvformula.components.pca import PCAResults
+from mvformula.components.pcr import PCRResults
+from mvformula.components.principal import check_scalable, principal_axes
+from mvformula.errors import DataError, FormulaError, OptionError, check_choice, check_number, check_seed
+from mvformula.formula.terms import Formula, Term, keys_of
+from mvformula.numerics.moments import Moments
+from mvformula.numerics.triangle import triangulate
+
+R = TypeVar("R")
+
+MOST_FACTOR_VARIABLES = 2_000
+
+
+@dataclass(eq=False, repr=False)
+class _LoadingsModel(Model[R]):
+    _: KW_ONLY
+    supplementary: str | None = None
+    seed: int | None = 0
+
+    example = "~ a + b + c"
+    has_left = False
+    takes_covariance = True
+
+    def _covariates(self) -> str | None:
+        return self.supplementary
+
+    def _optional(self, formula: Formula) -> Collection[str]:
+        return set(keys_of(formula.covariates)) - set(keys_of(formula.right))
+
+    def _code(self) -> None:
+        formula = self.design.formula
+        if formula.covariates and (not self.design.has_rows or max(map(len, formula.covariates)) > 1):
+            raise FormulaError("supplementary takes single variables joined by '+', and needs the rows.")
+        self.left, self.right = self.design.code([]), self.design.code(formula.right, "indicator")
+
+
+@dataclass(eq=False, repr=False)
+class PCA(_LoadingsModel[PCAResults]):
+    """Principal component analysis: a few uncorrelated combinations that hold most of the variance.
+
+    Parameters
+    ----------
+    formula : str
+        The variables, as in `"~ . - species"`. A factor gets one indicator per level.
+    {common}
+    scale : bool
+        Analyse correlations; otherwise covariances.
+    ncomp : int, float or {"kaiser", "broken_stick", "parallel", "cv"}, optional
+        How many components to keep: a count, a share of the variance, or a rule. All by default.
+    ddof : {1, 0}
+        Variances divide by n − 1, as R's `prcomp`, or by n, as `princomp`.
+    rotation : str, optional
+        As for `PCAResults.rotate`.
+    supplementary : str, optional
+        Variables and groups to show without their entering the fit, as in `"age + species"`.
+    seed : int or None
+        For parallel analysis and cross-validation.
+
+    Returns
+    -------
+    PCAResults
+        From `pca(...)` or `PCA(...).fit()`.
+
+    Examples
+    --------
+    >>> import mvformula as mv
+    >>> mv.pca("~ . - species", mv.datasets.load("iris"), ncomp=0.9).ncomp
+    2
+    """
+
+    _: KW_ONLY
+    scale: bool = True
+    ncomp: int | float | str | None = None
+    ddof: int = 1
+    rotation: str | None = None
+
+    def _check_options(self) -> None:
+        check_choice("scale", self.scale, (True, False))
+        check_choice("ddof", self.ddof, (1, 0))
+        check_choice("rotation", self.rotation, rotation.METHODS)
+        retention.check_rule("ncomp", self.ncomp)
+        check_seed(self.seed)
+
+    def fit(self) -> PCAResults:
+        """Fit the model and return its Results."""
+        return self._fit_moments(self.design.moments(self.right), "ncomp", ", or pass scale=False")
+
+    def _fit_moments(self, moments: Moments, option: str, way_out: str = "") -> PCAResults:
+        if self.scale or moments.is_constant.all() or moments.weight <= 1:
+            check_scalable(moments, self.right, way_out * self.scale)
+        axes = principal_axes(moments, self.scale, self.ddof)
+        count, reason = retention.retain(option, self.ncomp, axes, self.design, self.right, self.seed)
+        return PCAResults(self, self.right, axes, axes.loadings(count), reason)
+
+
+@dataclass(eq=False, repr=False)
+class Factor(_LoadingsModel[FactorResults]):
+    """Exploratory factor analysis: a few common factors that explain the correlations.
+
+    Parameters
+    ----------
+    formula : str
+        Numeric variables, as in `"~ . - age"`.
+    {common}
+    nfactors : int, optional
+        By parallel analysis, if it is not given.
+    method : {"ml", "pa", "minres"}
+        Maximum likelihood, iterated principal axes, or minimum residual.
+    rotation : str or None
+        As for `FactorResults.rotate`.
+    scoring : {"regression", "bartlett", "anderson-rubin"}
+        How factor scores are estimated.
+    supplementary : str, optional
+        Variables and groups to show without their entering the fit.
+    seed : int or None
+        For parallel analysis.
+
+    Returns
+    -------
+    FactorResults
+        From `factor(...)` or `Factor(...).fit()`.
+
+    Examples
+    --------
+    >>> import mvformula as mv
+    >>> mv.factor("~ . - gender - education - age", mv.datasets.load("bfi")).nfactors
+    5
+    """
+
+    nfactors: int | None = None
+    _: KW_ONLY
+    method: str = "ml"
+    rotation: str | None = "varimax"
+    scoring: str = "regression"
+
+    def _check_options(self) -> None:
+        if self.nfactors is not None:
+            check_number("nfactors", self.nfactors, 1, whole=True)
+        check_choice("method", self.method, extraction.METHODS)
+        check_choice("rotation", self.rotation, rotation.METHODS)
+        check_choice("scoring", self.scoring, ("regression", "bartlett", "anderson-rubin"))
+        check_seed(self.seed)
+
+    def _code(self) -> None:
+        self.design.require_numbers(self.design.formula.right, "Factor analysis")
+        super()._code()
+        self.design.check_square(self.right, MOST_FACTOR_VARIABLES)
+
+    def fit(self) -> FactorResults:
+        """Fit the model and return its Results."""
+        moments, p = self.design.moments(self.right), len(self.right)
+        if moments.weight <= p:
+            raise DataError(
+                f"Too few rows: n = {moments.weight:g} (the sum of the weights, if any) for {p} variables. Factor "
+                "analysis needs more rows than variables; pca does not."
+            )
+        check_scalable(moments, self.right)
+        kept = triangulate(moments, np.arange(p)).kept
+        coding, axes = self.right.select(kept), principal_axes(moments.select(kept), scale=True)
+        most = sum(extraction.degrees_of_freedom(len(kept), count) >= 0 for count in range(1, len(kept)))
+        if not most:
+            raise DataError(f"Factor analysis needs three variables that are not redundant; there are {len(kept)}.")
+        if self.nfactors is None:
+            count, reason = retention.retain("nfactors", "parallel", axes, self.design, coding, self.seed)
+            count, reason = (count, reason) if count <= most else (most, "the most that the variables allow")
+        elif self.nfactors > most:
+            raise OptionError(
+                f"nfactors={self.nfactors} is more than {len(kept)} variables allow: the model would have more "
+                f"parameters than there are correlations. Ask for at most {most}, or add variables."
+            )
+        else:
+            count, reason = self.nfactors, "as asked"
+        loadings = axes.loadings(len(kept))
+        return FactorResults(self, coding, axes, extraction.extract(loadings @ loadings.T, count, self.method), reason)
+
+
+@dataclass(eq=False, repr=False)
+class PCR(Model[PCRResults]):
+    """Principal component regression: responses on the first components of the predictors, both standardised.
+
+    Parameters
+    ----------
+    formula : str
+        Numeric responses on the left, as in `"y1 + y2 ~ x1 + x2 + x3"`.
+    {common}
+    ncomp : int, float or str, optional
+        The predictors' components to keep, as for `pca`. A rule looks at the predictors alone.
+    y_ncomp : int, float or str, optional
+        Regress this many of the responses' components, in place of the responses themselves.
+    seed : int or None
+        For the rules that are random.
+
+    Returns
+    -------
+    PCRResults
+        From `pcr(...)` or `PCR(...).fit()`.
+
+    Examples
+    --------
+    >>> import mvformula as mv
+    >>> mv.pcr("sr ~ .", mv.datasets.load("savings"), ncomp=2).rsquared.round(2).tolist()
+    [0.24]
+    """
+
+    ncomp: int | float | str | None = None
+    _: KW_ONLY
+    y_ncomp: int | float | str | None = None
+    seed: int | None = 0
+
+    example = "y1 + y2 ~ x1 + x2 + x3"
+
+    def _check_options(self) -> None:
+        retention.check_rule("ncomp", self.ncomp)
+        retention.check_rule("y_ncomp", self.y_ncomp)
+        check_seed(self.seed)
+
+    def _code(self) -> None:
+        design = self.design
+        design.require_numbers(design.formula.left, "The left side of pcr")
+        self.left, self.right = design.code(design.formula.left), design.code(design.formula.right, "indicator")
+
+    def fit(self) -> PCRResults:
+        """Fit the model and return its Results."""
+        moments, formula = self.design.moments(self.right + self.left), self.design.formula
+        x, y = np.split(np.arange(len(moments.mean)), [len(self.right)])
+        x_pca = self._pca(formula.right, self.ncomp)._fit_moments(moments.select(x), "ncomp")
+        y_pca = self._pca(formula.left, self.y_ncomp)._fit_moments(moments.select(y), "y_ncomp")
+        if moments.weight <= x_pca.ncomp + 1:
+            raise DataError(
+                f"Too few rows: {x_pca.ncomp} components would fit n = {moments.weight:g} rows exactly. Lower ncomp."
+            )
+        return PCRResults(self, x_pca, y_pca)
+
+    def _pca(self, terms: list[Term], ncomp: Any) -> PCA:
+        return self.part(PCA, terms, ncomp=ncomp, seed=self.seed)
+
+
+pca = short_form(PCA, "pca")
+factor = short_form(Factor, "factor")
+pcr = short_form(PCR, "pcr")

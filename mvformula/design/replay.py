@@ -1,0 +1,72 @@
+"""Evaluate a fit's variables on new rows, as they were on the fitted ones."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from mvformula.data.columns import Column
+from mvformula.data.source import Source
+from mvformula.design.evaluation import Evaluation, complete, match_levels
+from mvformula.design.sample import Sample, marked
+from mvformula.errors import DataError, listed
+from mvformula.formula.expression import Expression
+from mvformula.formula.variables import Variable
+
+
+def replay(
+    new: Any, variables: Mapping[str, Variable], fitted: Mapping[str, Column], optional: Collection[str]
+) -> Sample:
+    """Read the new rows. In an `optional` variable a gap costs no row, and a new level is coded past the last."""
+    source = _source_of(new, {name for variable in variables.values() for name in variable.inputs})
+    evaluation = Evaluation(source, variables, [key for key in variables if fitted[key].levels is not None])
+    required = [key for key in variables if key not in optional]
+    rows = complete(evaluation.gaps(required).values(), evaluation.length)
+
+    def compute(expression: Expression, inputs: list[Any], rows: np.ndarray, as_factor: bool) -> Column:
+        if len(rows):
+            return expression.replay(inputs, len(rows), as_factor)
+        like = next(fitted[key] for key in variables if variables[key].expression is expression)
+        return replace(like, values=like.values[:0], gaps=None)
+
+    evaluation.compute(rows, compute)
+    rows &= complete(evaluation.gaps(required).values(), evaluation.length)
+    columns = {
+        key: _like(fitted[key], evaluation.columns[key], variable.label, rows, key in optional)
+        for key, variable in variables.items()
+    }
+    return Sample(columns, source.frame.index, marked(rows), padded=True)
+
+
+def _like(fitted: Column, column: Column, label: str, rows: np.ndarray, keep_unseen: bool) -> Column:
+    if fitted.levels is not None:
+        column, unseen = match_levels(column, fitted.levels, rows, len(fitted.levels) if keep_unseen else -1)
+        if len(unseen) and not keep_unseen:
+            raise DataError(
+                f"'{label}' has levels that the fit never saw: {listed(unseen)}. It knows "
+                f"{listed(fitted.levels)}. Recode those rows, or set them to NaN."
+            )
+    elif column.levels is not None:
+        raise DataError(f"'{label}' was numbers in the fit, but is now categories: {listed(column.levels, 3)}.")
+    elif column.parts != fitted.parts:
+        raise DataError(f"'{label}' must have the columns that it had in the fit, {listed(fitted.parts)}.")
+    return column
+
+
+def _source_of(new: Any, names: set[str]) -> Source:
+    """Find each name among the new columns, and never among the caller's variables."""
+    matrices = {}
+    if isinstance(new, dict):
+        matrices = {name: value for name, value in new.items() if np.ndim(value) == 2}
+        new = {name: value for name, value in new.items() if name not in matrices} or None
+    source = Source.of(new)
+    for name, value in matrices.items():
+        source.adopt(name, value)
+    for name in sorted(names):
+        found = source.find(name)
+        if found is None:
+            raise DataError(f"The new rows lack a variable of the fit. {source.describe_absence(name)}")
+        if found != name:
+            source.vectors[name] = source.read(found)
+    return source

@@ -1,0 +1,83 @@
+"""Name points and arrows without overlap."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mvformula.plotting import canvas
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+_MOST_OBSTACLES = 200
+
+
+class Labels:
+    """Collects the labels of one plot, to place them together once its layout is final. Earlier ones win."""
+
+    def __init__(self, ax: Axes) -> None:
+        self.ax = ax
+        self._labels: list[tuple[np.ndarray, str, str]] = []
+        self._rows: list[tuple[np.ndarray, str, str]] = []
+        self._obstacles: list[np.ndarray] = []
+        self._tips: list[np.ndarray] = []
+
+    def add(self, places: np.ndarray, names: Any, colour: str) -> None:
+        """Name some points."""
+        self._labels += [(place, canvas.wrapped(name), colour) for place, name in zip(places, names, strict=True)]
+
+    def add_rows(self, places: np.ndarray, names: Any) -> None:
+        """Keep clear of some rows, and name them (unless `names` is None) where room is left."""
+        self._obstacles += list(places) if len(places) <= _MOST_OBSTACLES else []
+        if names is not None:
+            self._rows += [(place, canvas.wrapped(name), "0.25") for place, name in zip(places, names, strict=True)]
+
+    def add_arrows(self, tips: pd.DataFrame, colour: str, dashed: bool = False) -> None:
+        """Draw an arrow from the origin to each row of `tips`, and name it."""
+        style = {"arrowstyle": "-|>", "color": colour, "shrinkA": 0, "shrinkB": 0, "linestyle": "--" if dashed else "-"}
+        for tip in tips.to_numpy():
+            self.ax.annotate("", tuple(tip), (0, 0), arrowprops=style | {"linewidth": 1, "alpha": 0.85})
+            self.ax.update_datalim([tip * 1.15])
+            self._tips.append(tip)
+        self.ax.autoscale_view()
+        self.add(tips.to_numpy(), tips.index, colour)
+
+    def place(self) -> Axes:
+        """Write the labels. Any that find no room are left out, and the plot says how many."""
+        ax, labels = self.ax, self._labels + self._rows
+        if not labels:
+            return ax
+        import textalloc
+
+        ax.margins(0.08)
+        ax.figure.canvas.draw()
+        places, names, colours = zip(*labels, strict=True)
+        axes = "xyz"[: len(places[0])]
+        geometry: dict[str, Any] = dict(zip(axes, np.transpose(places), strict=True))
+        geometry |= zip((f"{axis}_scatter" for axis in axes), np.transpose([*places, *self._obstacles]), strict=True)
+        if self._tips:
+            geometry |= {f"{axis}_lines": [[0, tip[k]] for tip in self._tips] for k, axis in enumerate(axes)}
+        written: list[Any] = textalloc.allocate(
+            ax,
+            text_list=list(names),
+            textcolor=list(colours),
+            textsize=9 if len(names) <= 30 else 8,
+            linecolor="0.7",
+            linewidth=0.5,
+            margin=0.004,
+            min_distance=0.008,
+            max_distance=0.25,
+            nbr_candidates=600,
+            draw_all=False,
+            **geometry,
+        )[2]
+        # Labels must not move the axes that they were fitted to.
+        for artist in written:
+            if artist is not None:
+                artist.set_in_layout(False)
+        if missing := len(names) - sum(artist is not None for artist in written):
+            canvas.remark(ax, f"{missing} labels found no room")
+        return ax
