@@ -152,6 +152,11 @@ class TestPermutation:
         assert res.permutation_test().equals(res.permutation_test())
         assert not res.permutation_test().equals(res.permutation_test(seed=1))
 
+    @pytest.mark.parametrize(("option", "value"), [("n", 0), ("seed", -1), ("seed", "a")])
+    def test_bad_options(self, savings, option, value):
+        with refused(f"{option} must", error=mv.OptionError):
+            mv.cancorr(FORMULA, savings).permutation_test(**{option: value})
+
     def test_weights_count_cases(self):
         data, weights = noise(20, 4), np.arange(20) % 3
         res = mv.cancorr("v0 + v1 ~ .", data, weights=weights)

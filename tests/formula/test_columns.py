@@ -107,3 +107,13 @@ def test_a_redundant_column_is_set_aside_and_named(small, extra):
         res, plain = analyse(f"{left} ~ x1 + x2 + extra", small), analyse(f"{left} ~ x1 + x2", small)
         assert_same((res.tests, res.params), (plain.tests, plain.params))
         assert "extra" in dict(res.summary().facts)["Set aside"]
+
+
+@pytest.mark.parametrize(
+    "table", [dict, pl.DataFrame, lambda data: pd.DataFrame(data, copy=False)], ids=["dict", "polars", "pandas"]
+)
+def test_editing_the_array_behind_a_table_does_not_change_the_fit(small, table):
+    values = np.array(small.x1, dtype=float)
+    res = mv.lda("g ~ x1", table({"g": small.g.tolist(), "x1": values}))
+    values[0] = 99
+    assert_same(res.scores, mv.lda("g ~ x1", small).scores)
