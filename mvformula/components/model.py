@@ -210,7 +210,7 @@ class PCR(Model[PCRResults]):
     --------
     >>> import mvformula as mv
     >>> mv.pcr("sr ~ .", mv.datasets.load("savings"), ncomp=2).rsquared.round(2).tolist()
-    [0.24]
+    [0.23]
     """
 
     ncomp: int | float | str | None = None

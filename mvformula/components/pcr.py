@@ -154,7 +154,8 @@ class PCRResults(Results):
 
     def _facts(self) -> list[Fact]:
         def kept(pca: PCAResults) -> str:
-            return f"{pca.ncomp} components ({pca.cumulative.iloc[pca.ncomp - 1]:.1%} of the variance): {pca._reason}"
+            share = pca.cumulative.iloc[pca.ncomp - 1]
+            return f"{pca.ncomp} of {len(pca.eigenvalues)} components ({share:.1%} of the variance): {pca._reason}"
 
         facts = [("Scaling", "both sides standardised, divisor n - 1"), ("Predictors", kept(self.x_pca))]
         facts.append(("Responses", "each on its own" if self.model.y_ncomp is None else kept(self.y_pca)))

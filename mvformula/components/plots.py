@@ -32,7 +32,7 @@ def _name_axes(results: LoadingsResults, ax: Axes, chosen: list[int]) -> None:
 def _draw_rows(results: LoadingsResults, ax: Axes, chosen: list[int], color: Any, labels: Any, names: Labels) -> Any:
     sample = points.thinned(ax, results.model.design.sample)
     scores = results._scores(sample)[:, chosen]
-    points.scatter(ax, scores, sample, results._colouring(color))
+    points.scatter(ax, scores, sample, results._colouring(color), 0.7 if len(sample) < 500 else 0.35)
     names.add_rows(scores, results._row_names(sample, labels))
     groups = results.supplementary.groups.iloc[:, chosen]
     if len(groups):
@@ -88,7 +88,7 @@ def biplot(results: LoadingsResults, ax: Axes | None, dims: Any = None, color: A
     spread = np.sqrt(results._score_variances[chosen])
     tips = results.loadings.iloc[:, chosen].mul(results._axes.sd, axis=0) / spread
     extra = results.supplementary.variables.iloc[:, chosen] * np.sqrt(np.mean(results._axes.sd**2)) / spread
-    stretch = np.quantile(np.linalg.norm(drawn, axis=1), 0.95) / np.linalg.norm(tips, axis=1).max()
+    stretch = np.quantile(np.linalg.norm(drawn, axis=1), 0.99) / np.linalg.norm(tips, axis=1).max()
     _draw_variables(ax, tips * stretch, extra * stretch, names)
     _name_axes(results, ax, chosen)
     return names.place()

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import cloudpickle
@@ -19,6 +20,8 @@ from mvformula.errors import DataError, listed, suggestion
 ABSENT: Any = object()
 WEIGHTS = "(weights)"
 """The name under which an array of weights is kept."""
+_WIDE, _MOST_COPIED_CELLS = 200, 10_000_000
+_PLAIN_TYPES = (np.dtype(float), np.dtype(int))
 
 
 def _folded(name: str) -> str:
@@ -75,6 +78,20 @@ class Source:
         for name in self.names:
             found.setdefault(_folded(name), []).append(name)
         return found
+
+    @cached_property
+    def _short_columns(self) -> dict[str, np.ndarray]:
+        """The complete float and integer columns of a wide, short table: pandas is slow to hand out thousands."""
+        if self.frame.shape[1] < _WIDE or self.frame.size > _MOST_COPIED_CELLS or self._repeated:
+            return {}
+        numbers = self.frame.loc[:, [dtype in _PLAIN_TYPES for dtype in self.frame.dtypes]]
+        rows = np.ascontiguousarray(numbers.to_numpy(float).T)
+        return dict(compress(zip(map(str, numbers.columns.tolist()), rows, strict=True), np.isfinite(rows).all(axis=1)))
+
+    def read_complete(self, name: str) -> np.ndarray | None:
+        """Return a column as finite numbers, where that is known at no cost."""
+        self.used.add(name)
+        return self._short_columns.get(name)
 
     def find(self, name: str) -> str | None:
         """Return the column so named, or else the only one that differs from it in width or padding alone."""

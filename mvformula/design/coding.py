@@ -144,6 +144,8 @@ def code_terms(formula: Formula, terms: list[Term], columns: Mapping[str, Column
 def _piece(formula: Formula, term: Term, full: dict[str, bool], columns: Mapping[str, Column], contrast: Any) -> Piece:
     """Code one part of a term; `full` holds its factors, and says which get a column for every level."""
     label = formula.label(term)
+    if not full and len(term) == 1:
+        return Piece(term, label, term, (None,), [label + suffix for suffix in columns[term[0]].parts])
     keys = tuple(key for key in term if key in full or columns[key].levels is None)
     counts = {key: len(levels) for key in keys if (levels := columns[key].levels) is not None}
     if math.prod(counts.values()) > MOST_FACTOR_COLUMNS:

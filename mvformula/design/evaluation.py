@@ -34,6 +34,8 @@ class Evaluation:
                     self._inputs[name] = read_column(name, value, strict=False) if value.ndim == 1 else value
 
     def _read(self, name: str, as_factor: bool) -> Column:
+        if not as_factor and (numbers := self.source.read_complete(name)) is not None:
+            return Column(numbers)
         value = self.source.read(name)
         if value.ndim == 1:
             return read_column(name, value, as_factor=as_factor)

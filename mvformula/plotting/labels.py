@@ -12,8 +12,6 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-_MOST_OBSTACLES = 200
-
 
 class Labels:
     """Collects the labels of one plot, to place them together once its layout is final. Earlier ones win."""
@@ -22,7 +20,6 @@ class Labels:
         self.ax = ax
         self._labels: list[tuple[np.ndarray, str, str]] = []
         self._rows: list[tuple[np.ndarray, str, str]] = []
-        self._obstacles: list[np.ndarray] = []
         self._tips: list[np.ndarray] = []
 
     def add(self, places: np.ndarray, names: Any, colour: str) -> None:
@@ -30,8 +27,7 @@ class Labels:
         self._labels += [(place, canvas.wrapped(name), colour) for place, name in zip(places, names, strict=True)]
 
     def add_rows(self, places: np.ndarray, names: Any) -> None:
-        """Keep clear of some rows, and name them (unless `names` is None) where room is left."""
-        self._obstacles += list(places) if len(places) <= _MOST_OBSTACLES else []
+        """Name some rows, unless `names` is None, in the room that the other labels leave."""
         if names is not None:
             self._rows += [(place, canvas.wrapped(name), "0.25") for place, name in zip(places, names, strict=True)]
 
@@ -51,13 +47,14 @@ class Labels:
         if not labels:
             return ax
         import textalloc
+        from matplotlib.patheffects import withStroke
 
         ax.margins(0.08)
         ax.figure.canvas.draw()
         places, names, colours = zip(*labels, strict=True)
         axes = "xyz"[: len(places[0])]
         geometry: dict[str, Any] = dict(zip(axes, np.transpose(places), strict=True))
-        geometry |= zip((f"{axis}_scatter" for axis in axes), np.transpose([*places, *self._obstacles]), strict=True)
+        geometry |= zip((f"{axis}_scatter" for axis in axes), np.transpose(places), strict=True)
         if self._tips:
             geometry |= {f"{axis}_lines": [[0, tip[k]] for tip in self._tips] for k, axis in enumerate(axes)}
         written: list[Any] = textalloc.allocate(
@@ -65,13 +62,14 @@ class Labels:
             text_list=list(names),
             textcolor=list(colours),
             textsize=9 if len(names) <= 30 else 8,
-            linecolor="0.7",
+            linecolor="0.5",
             linewidth=0.5,
-            margin=0.004,
+            margin=0.004 if len(axes) == 2 else 0.008,
             min_distance=0.008,
             max_distance=0.25,
             nbr_candidates=600,
             draw_all=False,
+            path_effects=[withStroke(linewidth=2.5, foreground="white")],
             **geometry,
         )[2]
         # Labels must not move the axes that they were fitted to.

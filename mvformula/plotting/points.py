@@ -28,16 +28,18 @@ def thinned(ax: Axes, sample: Sample) -> Sample:
     return sample.take(np.sort(np.random.default_rng(0).choice(len(sample), MOST_POINTS, replace=False)))
 
 
-def scatter(ax: Axes, points: np.ndarray, sample: Sample, by: tuple[str, Column] | None = None) -> None:
+def scatter(
+    ax: Axes, points: np.ndarray, sample: Sample, by: tuple[str, Column] | None = None, alpha: float = 0.7
+) -> None:
     """Draw the sample's rows, with areas in proportion to their weights."""
     weights = sample.weights
     if len(np.unique(points.round(9), axis=0)) < len(points) / 2:
-        points = points + np.random.default_rng(0).normal(size=points.shape) * np.ptp(points, axis=0).max() / 70
+        points = points + np.random.default_rng(0).normal(size=points.shape) * np.ptp(points, axis=0).max() / 30
         canvas.remark(ax, "points jittered")
     sizes = np.clip(4000 / len(points), 5, 28) * np.clip(weights / weights.mean(), 0.1, 12)
 
     def mark(rows: Any, **style: Any) -> Any:
-        return ax.scatter(*points[rows].T, **{"s": sizes[rows], "alpha": 0.7, "linewidths": 0} | style)
+        return ax.scatter(*points[rows].T, **{"s": sizes[rows], "alpha": alpha, "linewidths": 0} | style)
 
     if by is None:
         mark(slice(None), color=canvas.colour(0))
@@ -64,7 +66,7 @@ def scatter(ax: Axes, points: np.ndarray, sample: Sample, by: tuple[str, Column]
     if labels and column.levels is not None:
         canvas.legend(ax, handles, labels, name)
         for handle in ax.get_legend().legend_handles:  # type: ignore[union-attr]
-            handle.set(sizes=[30])  # type: ignore[union-attr]
+            handle.set(sizes=[30], alpha=1)  # type: ignore[union-attr]
 
 
 def ellipse(ax: Axes, points: np.ndarray, weights: np.ndarray, level: float, colour: str) -> None:
