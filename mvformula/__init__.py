@@ -24,6 +24,8 @@ from mvformula.errors import (
     TooLargeError,
 )
 from mvformula.output.summary import Summary
+from mvformula.trees.model import Tree, tree
+from mvformula.trees.results import TreeResults
 
 __version__ = version("mvformula")
 
@@ -48,6 +50,8 @@ __all__ = [
     "Results",
     "Summary",
     "TooLargeError",
+    "Tree",
+    "TreeResults",
     "cancorr",
     "datasets",
     "factor",
@@ -55,4 +59,5 @@ __all__ = [
     "lda",
     "pca",
     "pcr",
+    "tree",
 ]

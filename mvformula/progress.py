@@ -1,21 +1,42 @@
 """A progress bar that appears only once the work has proved slow."""
 
 import time
-from collections.abc import Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Iterable, Iterator, Sized
+from typing import Any, Self, TypeVar
 
 T = TypeVar("T")
 
 QUIET_SECONDS = 1.0
 
 
-def progress(steps: Sequence[T], label: str) -> Iterator[T]:
-    """Yield the steps, with a bar on standard error after the first second."""
-    start = time.monotonic()
-    for done, step in enumerate(steps):
-        if time.monotonic() - start > QUIET_SECONDS:
+class Meter:
+    """Counts steps, with a bar on standard error after the first second."""
+
+    def __init__(self, label: str, total: int | None = None) -> None:
+        self._label, self._total, self._done, self._start = label, total, 0, time.monotonic()
+        self._bar: Any = None
+
+    def step(self) -> None:
+        """Count one step."""
+        self._done += 1
+        if self._bar is not None:
+            self._bar.update()
+        elif time.monotonic() - self._start > QUIET_SECONDS and self._done != self._total:
             from tqdm import tqdm
 
-            yield from tqdm(steps[done:], desc=label, initial=done, total=len(steps), leave=False)
-            return
-        yield step
+            self._bar = tqdm(desc=self._label, initial=self._done, total=self._total, leave=False, mininterval=0.5)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+
+def progress(steps: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
+    """Yield the steps under a `Meter`."""
+    with Meter(label, len(steps) if isinstance(steps, Sized) else total) as meter:
+        for step in steps:
+            yield step
+            meter.step()

@@ -131,7 +131,7 @@ class Results(Printable, statsmodels_base.Results):
         return self._summarise(self._tables(), tables=tables, digits=digits, max_rows=max_rows)
 
     def _summarise(self, declared: Mapping[str, Callable[[], Table]], *, tables: Any = None, **style: Any) -> Summary:
-        names = list(declared) if tables is None else [tables] if isinstance(tables, str) else tables
+        names = list(declared) if tables is None else tables if isinstance(tables, list | tuple) else [tables]
         check_table_names(names, declared)
         facts = self._data_facts() + self._facts()
         return Summary(self._title, facts, {name: declared[name]() for name in names}, **style)

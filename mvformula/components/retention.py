@@ -11,6 +11,7 @@ from mvformula.components.principal import Principal
 from mvformula.design.coding import Coding
 from mvformula.design.design import Design
 from mvformula.errors import DataError, OptionError
+from mvformula.numerics.folds import deal
 from mvformula.numerics.moments import merge, upper_factor
 from mvformula.progress import progress
 
@@ -92,15 +93,16 @@ def held_out_errors(axes: Principal, design: Design, coding: Coding, seed: Any) 
     sample = design.sample
     if len(sample) < 4:
         raise DataError(f"Too few rows: cross-validation needs 4, and there are {len(sample)}.")
-    folds = [design.moments(coding, rows) for rows in sample.folds(min(_FOLDS, len(sample)), seed)]
+    held_out = deal(sample.weights, min(_FOLDS, len(sample)), seed)
+    folds = [design.moments(coding, sample.reweighted(weights)) for weights in held_out]
     factors = [columns for columns in coding.terms.values() if len(columns) > 1]
     errors = []
     for position, held in enumerate(progress(folds, "Cross-validation")):
         rest = merge(folds[:position] + folds[position + 1 :])
         vectors = np.linalg.svd((rest.root / axes.scale).T, full_matrices=False)[0]
-        most = min(len(axes.eigenvalues) - 1, len(sample) - -(-len(sample) // len(folds)) - 1)
+        most = min(len(axes.eigenvalues) - 1, int(rest.weight) - 1)
         rows = np.vstack([held.root, np.sqrt(held.weight) * (held.mean - rest.mean)]) / axes.scale
-        errors.append(list(_cell_errors(rows, vectors[:, :most], factors)))
+        errors.append(list(_cell_errors(rows, vectors[:, : max(most, 0)], factors)))
     counts = pd.RangeIndex(min(map(len, errors)), name="ncomp")
     total = np.sum([fold[: len(counts)] for fold in errors], axis=0)
     return pd.Series(total / sample.total_weight / len(coding), counts, name="error")

@@ -10,6 +10,8 @@ from mvformula.errors import DataError
 
 # From pandas 3 on, writing to a frame copies it first, so a shallow copy is a snapshot.
 _COPY_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
+# That misses writes to an array behind the frame, so tables that are cheap to copy are copied.
+_MOST_COPIED_CELLS = 500_000
 
 
 def snapshot(data: Any) -> pd.DataFrame:
@@ -17,7 +19,7 @@ def snapshot(data: Any) -> pd.DataFrame:
     if data is None:
         return pd.DataFrame()
     if isinstance(data, pd.DataFrame):
-        return data.copy(deep=not _COPY_ON_WRITE)
+        return data.copy(deep=not _COPY_ON_WRITE or data.size <= _MOST_COPIED_CELLS)
     if isinstance(data, pd.Series):
         return data.to_frame().T.infer_objects()
     if isinstance(data, Mapping):
@@ -48,11 +50,11 @@ def _from_other_library(data: Any) -> pd.DataFrame:
             f"{type(data).__name__}. Read a file with pandas first; wrap an array in pd.DataFrame(array, columns=...)."
         )
     if not table.implementation.is_polars():
-        return table.to_pandas()
+        return snapshot(table.to_pandas())
     # polars' own conversion needs pyarrow, and copies the numbers.
     columns = {}
     for name, dtype in table.schema.items():
         values = table[name].to_numpy()
         is_enum = isinstance(dtype, nw.Enum)
         columns[name] = pd.Categorical(values, list(data.schema[name].categories), True) if is_enum else values
-    return pd.DataFrame(columns, copy=False)
+    return pd.DataFrame(columns, copy=len(table) * len(columns) <= _MOST_COPIED_CELLS)

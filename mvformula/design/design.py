@@ -111,6 +111,11 @@ class Design:
 
     def code(self, terms: list[Term], contrast: Any = None) -> Coding:
         """Lay the terms out as columns; see `code_terms`."""
+        self.refuse_ids(terms)
+        return code_terms(self.formula, terms, self.columns, contrast)
+
+    def refuse_ids(self, terms: list[Term]) -> None:
+        """Refuse a factor that has a level for every row."""
         for key in keys_of(terms):
             levels = self.columns[key].levels
             if levels is not None and len(levels) == self.nobs >= _FEWEST_ROWS_FOR_ID:
@@ -119,7 +124,6 @@ class Design:
                     f"'{variable.label}' has a different level in each of the {len(levels):,} rows, so it is an ID "
                     f"and not a factor. Leave it out ('. - {variable.text}'), or make it the index."
                 )
-        return code_terms(self.formula, terms, self.columns, contrast)
 
     def moments(self, coding: Coding, sample: Sample | None = None) -> Moments:
         """Gather the means and cross-products of the columns, over the rows in use or some of them."""

@@ -77,10 +77,11 @@ class Sample:
         for start in progress(range(0, max(len(self), 1), size), label):
             yield self.take(slice(start, min(start + size, len(self))))
 
-    def folds(self, count: int, seed: int | None) -> list["Sample"]:
-        """Deal the rows at random into parts of equal size."""
-        order = np.random.default_rng(seed).permutation(len(self))
-        return [self.take(np.sort(order[fold::count])) for fold in range(count)]
+    def reweighted(self, weights: np.ndarray) -> "Sample":
+        """Give the rows in use other weights, leaving out those that get none."""
+        table_weights = np.zeros(len(self.table_index))
+        table_weights[self.rows] = weights
+        return replace(self.take(np.flatnonzero(weights > 0)), table_weights=table_weights)
 
     def blocks(self, coding: Coding, label: str = "Reading rows") -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
         """Yield fresh blocks of the design matrix, each with its weights."""

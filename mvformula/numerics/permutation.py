@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import lapack
 
-from mvformula.errors import NotApplicableError, TooLargeError, check_number
+from mvformula.errors import NotApplicableError, TooLargeError, check_number, check_seed
 from mvformula.numerics.inference import MULTIVARIATE_TESTS, make_tests
 from mvformula.progress import progress
 
@@ -33,6 +33,7 @@ def permutation_tests(
     correlations. Under shrinkage those may exceed one, and only Pillai's and Roy's criteria have a meaning.
     """
     check_number("n", n, 1, whole=True)
+    check_seed(seed)
     if covariates.shape[1]:
         y, x = (_in_residual_space(side, covariates) for side in (y, x))
     if y.shape[1] > x.shape[1]:

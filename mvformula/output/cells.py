@@ -62,6 +62,8 @@ def _write(cell: Any, kind: Kind, decimals: int) -> str:
     value = float(cell)
     if math.isinf(value):
         return str(value)
+    if kind == "whole":
+        return f"{value:z,.0f}"
     if kind == "count":
         return count(value)
     if kind == "pvalue":

@@ -15,7 +15,8 @@ _ESCAPES = str.maketrans(
 
 def escape(text: str) -> str:
     """Make text print as it reads."""
-    return re.sub("-(?=-)", "-{}", text.translate(_ESCAPES))
+    text = re.sub("-(?=-)", "-{}", text.translate(_ESCAPES))
+    return re.sub("^ +", lambda indent: rf"\hspace*{{{len(indent[0]) / 2:g}em}}", text)
 
 
 def render(page: Page) -> str:

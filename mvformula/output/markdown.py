@@ -8,7 +8,8 @@ from mvformula.output.grid import Grid, Page
 def escape(text: str) -> str:
     """Make text print as it reads."""
     text = re.sub(r"[\\`*_\[\]|$~^#]", r"\\\g<0>", text)
-    return re.sub(r"<(?! )", "&lt;", text.replace("&", "&amp;"))
+    text = re.sub(r"<(?![ =])", "&lt;", text.replace("&", "&amp;"))
+    return re.sub("^ +", lambda indent: "&nbsp;" * len(indent[0]), text)
 
 
 def render(page: Page) -> str:

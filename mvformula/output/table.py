@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import pandas as pd
 
-Kind = Literal["number", "estimate", "count", "pvalue", "percent", "flag"]
+Kind = Literal["number", "estimate", "count", "whole", "pvalue", "percent", "flag"]
 """`number` has fixed decimals; `estimate` is in the data's units, so small values keep their digits."""
 
 

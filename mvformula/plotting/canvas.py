@@ -66,10 +66,14 @@ def remark(ax: Axes, text: str) -> None:
     ax.set_title("; ".join(filter(None, [ax.get_title("right"), text])), loc="right", fontsize="small", color=GREY)
 
 
-def wrapped(label: Any, width: int = 28) -> str:
+def wrapped(label: Any, width: int = 28, lines: int = 3) -> str:
     """Break a long label into lines; a wide character counts double."""
     text = str(label)
-    return "\n".join(textwrap.wrap(text, max(width * len(text) // max(wcswidth(text), len(text), 1), 1), max_lines=3))
+    return "\n".join(
+        textwrap.wrap(
+            text, max(width * len(text) // max(wcswidth(text), len(text), 1), 5), max_lines=lines, placeholder=" ..."
+        )
+    )
 
 
 def name_axes(ax: Axes, names: Sequence[str]) -> None:

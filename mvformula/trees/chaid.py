@@ -1,0 +1,105 @@
+"""CHAID (Kass, 1980): merge the categories that do not differ, then split on the most significant predictor."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from mvformula.errors import check_number
+from mvformula.trees.grower import Node, Rule
+from mvformula.trees.population import Members
+from mvformula.trees.splits import Split, split_by_levels
+from mvformula.trees.tallies import contrast, log_pvalue, merged, sizes, with_test
+
+
+@dataclass(frozen=True)
+class Chaid(Rule):
+    """The options of `method="chaid"`."""
+
+    alpha_merge: float = 0.05
+    alpha_split: float = 0.05
+    min_split: float = 100
+    min_leaf: float = 50
+    max_depth: int | None = 3
+
+    title = "CHAID tree"
+
+    def __post_init__(self) -> None:
+        check_number("alpha_merge", self.alpha_merge, 1e-300, 1)
+        check_number("alpha_split", self.alpha_split, 1e-300, 1)
+
+    def facts(self) -> list[tuple[str, str]]:
+        """State the method's choices."""
+        return [
+            ("Merging", f"categories that do not differ at p = {self.alpha_merge:g}; missing is a floating category"),
+            ("Splits", f"the least Bonferroni-adjusted p, if at most {self.alpha_split:g}"),
+            ("Sizes", f"at least {self.min_split:g} to split, and {self.min_leaf:g} in a child"),
+        ]
+
+    def split(self, nodes: list[Node], node: Node, members: Members) -> Split | str:
+        """Return the node's split, or the reason why it has none."""
+        if node.outcome.n < max(self.min_split, 2 * self.min_leaf):
+            return "too few rows to split"
+        predictors, classes = members.population.predictors, node.outcome.counts is not None
+        best, least = None, np.inf
+        for position, predictor in enumerate(predictors):
+            levels, table = members.tally(position)
+            floating = predictor.ordered and levels[-1] == predictor.missing
+            branches = self._merge(table, predictor.ordered, floating, classes)
+            if not branches.any():
+                continue
+            adjustment = math.log(ways_to_merge(len(levels), int(branches.max()) + 1, predictor.ordered, floating))
+            log_p = float(log_pvalue(*contrast(merged(table, branches), classes)[:3])) + adjustment
+            if log_p < least and not math.isclose(log_p, least, rel_tol=1e-10):
+                best, least = (position, levels, table, branches, adjustment), log_p
+        if best is None:
+            return "no predictor leaves two children of the least size"
+        position, levels, table, branches, adjustment = best
+        if least > math.log(self.alpha_split) or least == adjustment:
+            return f"the least adjusted p is {math.exp(min(least, 0)):.3f}, by {predictors[position].name}"
+        split = split_by_levels(position, predictors[position], levels, branches)
+        split.log_adjustment = adjustment
+        return with_test(split, merged(table, branches), classes)
+
+    def _merge(self, table: np.ndarray, ordered: bool, floating: bool, classes: bool) -> np.ndarray:
+        """Give each level its child: merge the most alike pair while it does not differ, then any small child."""
+        count = len(table)
+        groups, table = np.arange(count), table.copy()
+        # The log p-value of each pair that may merge, else -inf.
+        likeness = np.full((count, count), -np.inf)
+
+        def compare(group: int) -> None:
+            alive = np.unique(groups)
+            others = alive[alive != group]
+            if ordered and not (floating and group == count - 1):
+                place = np.searchsorted(others, group)
+                others = others[(np.abs(np.arange(len(others)) - place + 0.5) < 1) | (floating & (others == count - 1))]
+            pairs = np.stack([np.broadcast_to(table[group], table[others].shape), table[others]], axis=1)
+            found = np.maximum(log_pvalue(*contrast(pairs, classes)[:3]), -1e300)
+            likeness[group, others] = likeness[others, group] = found.round(10)
+
+        for group in range(count if count > 1 else 0):
+            compare(group)
+        for remaining in range(count, 1, -1):
+            first, second = np.unravel_index(likeness.argmax(), likeness.shape)
+            if remaining == 2 or likeness[first, second] <= math.log(self.alpha_merge):
+                weights = np.where(groups == np.arange(count), sizes(table, classes), np.inf)
+                if weights.min() >= self.min_leaf:
+                    break
+                first, second = sorted((weights.argmin(), likeness[weights.argmin()].argmax()))
+            groups[groups == second] = first
+            table[first] += table[second]
+            likeness[second] = likeness[:, second] = -np.inf
+            if remaining > 2:
+                compare(int(first))
+        return np.unique(groups, return_inverse=True)[1]
+
+
+def ways_to_merge(levels: int, groups: int, ordered: bool, floating: bool) -> int:
+    """Count the ways to make the groups from the levels: Kass's Bonferroni multiplier."""
+    if floating:
+        return math.comb(levels - 2, groups - 2) + groups * math.comb(levels - 2, groups - 1)
+    if ordered:
+        return math.comb(levels - 1, groups - 1)
+    onto = sum((-1) ** empty * math.comb(groups, empty) * (groups - empty) ** levels for empty in range(groups))
+    return onto // math.factorial(groups)

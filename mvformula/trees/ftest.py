@@ -1,0 +1,118 @@
+"""The multiway F tree for survey scales: cut wherever neighbouring levels differ."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from mvformula.errors import check_choice, check_number
+from mvformula.trees.grower import Node, Rule, path_to
+from mvformula.trees.population import Members
+from mvformula.trees.splits import STAY, Split, split_by_levels
+from mvformula.trees.tallies import contrast, merged, with_test, within_squares
+
+_LEAST_LEVEL = 2
+
+
+@dataclass(frozen=True)
+class FTest(Rule):
+    """The options of `method="ftest"`."""
+
+    alpha: float = 0.20
+    test: str = "welch"
+    min_f: float = 4.0
+    reuse: str = "never"
+    thin: str = "merge"
+    max_depth: int | None = None
+
+    title = "Multiway F tree"
+
+    def __post_init__(self) -> None:
+        check_number("alpha", self.alpha, 0, 1)
+        check_number("min_f", self.min_f, 0)
+        check_choice("test", self.test, ("welch", "student"))
+        check_choice("reuse", self.reuse, ("never", "branch", "always"))
+        check_choice("thin", self.thin, ("merge", "exclude"))
+
+    def facts(self) -> list[tuple[str, str]]:
+        """State the method's choices."""
+        reuse = {"never": "is used once", "branch": "is used once in each branch", "always": "may be used again"}
+        thin = "joins its neighbour" if self.thin == "merge" else "stays in the node"
+        return [
+            (
+                "Cuts",
+                f"where neighbouring levels differ at p < {self.alpha:g} ({self.test.title()}'s t), else the best",
+            ),
+            ("Splits", f"the largest F, if at least {self.min_f:g}; a predictor {reuse[self.reuse]}"),
+            ("Thin levels", f"a level with one row {thin}; a row that lacks the predictor stays in the node"),
+        ]
+
+    def split(self, nodes: list[Node], node: Node, members: Members) -> Split | str:
+        """Return the node's split, or the reason why it has none."""
+        from mvformula.trees.kernels import TIE
+
+        predictors = members.population.predictors
+        earlier = [] if self.reuse == "always" else nodes if self.reuse == "never" else path_to(nodes, node)
+        retired = {each.split.predictor for each in earlier if each.split}
+        if len(retired) == len(predictors):
+            return "every predictor has been used"
+        best, best_f = None, 0.0
+        for position, predictor in enumerate(predictors):
+            if position in retired:
+                continue
+            levels, table = members.tally(position)
+            known = levels != predictor.missing
+            levels, table = levels[known], table[known]
+            branches = self._branches(table, predictor.ordered)
+            if branches is not None and (f := float(contrast(merged(table, branches), False)[0])) > best_f * TIE:
+                best, best_f = (position, levels, table, branches), f
+        if best is None:
+            return "no predictor divides it"
+        position, levels, table, branches = best
+        if best_f * TIE < self.min_f:
+            return f"the best F is {best_f:.2f}, by {predictors[position].name}"
+        return with_test(
+            split_by_levels(position, predictors[position], levels, branches), merged(table, branches), False
+        )
+
+    def _branches(self, table: np.ndarray, ordered: bool) -> np.ndarray | None:
+        """Give each level its child."""
+        from mvformula.trees.kernels import SQUARES, best_division
+
+        if len(table) < 2:
+            return None
+        means = table[:, 1] / table[:, 0]
+        order = np.arange(len(table))
+        if not ordered:
+            order = np.argsort(np.round(means / (np.abs(means).max() or 1), 10), kind="stable")
+        groups = np.empty(len(table), dtype=int)
+        groups[order] = self._without_thin_levels(table[order, 0])
+        if groups.max() < 1:
+            return None
+        table = merged(table, groups)
+        cut = self._differ(table)
+        if not cut.any():
+            cut = np.arange(1, len(table)) == best_division(table, SQUARES, 0.0, False)[0]
+        return np.concatenate([[0], cut.cumsum(), [STAY]])[groups] if cut.any() else None
+
+    def _without_thin_levels(self, weights: np.ndarray) -> np.ndarray:
+        """Number the groups that the levels form once the thin ones are merged or excluded."""
+        thick = weights >= _LEAST_LEVEL
+        if self.thin == "exclude":
+            return np.where(thick, thick.cumsum() - 1, STAY)
+        return (thick & (weights.cumsum() - weights >= _LEAST_LEVEL)).cumsum()
+
+    def _differ(self, table: np.ndarray) -> np.ndarray:
+        """Test each level against the next."""
+        n, squares = table[:, 0], within_squares(table)
+        gaps = np.abs(np.diff(table[:, 1] / n))
+        gaps[gaps < 1e-10 * np.sqrt(table[:, 2].sum() / n.sum())] = 0
+        with np.errstate(divide="ignore", invalid="ignore"):
+            if self.test == "welch":
+                each = squares / (n - 1) / n
+                variance = each[:-1] + each[1:]
+                df = 1 / ((each[:-1] / variance) ** 2 / (n[:-1] - 1) + (each[1:] / variance) ** 2 / (n[1:] - 1))
+            else:
+                df = n[:-1] + n[1:] - 2
+                variance = (squares[:-1] + squares[1:]) / df * (1 / n[:-1] + 1 / n[1:])
+            return np.where(variance > 0, 2 * special.stdtr(df, -gaps / np.sqrt(variance)) < self.alpha, gaps > 0)

@@ -1,0 +1,180 @@
+"""The tree model."""
+
+import dataclasses
+from collections.abc import Collection
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+
+from mvformula.base.model import Model, short_form
+from mvformula.design.coding import MOST_FACTOR_COLUMNS
+from mvformula.errors import FormulaError, OptionError, TooLargeError, check_choice, check_number, check_seed, listed
+from mvformula.formula.terms import Formula, keys_of
+from mvformula.trees.cart import Cart
+from mvformula.trees.chaid import Chaid
+from mvformula.trees.ftest import FTest
+from mvformula.trees.grower import Rule, grow
+from mvformula.trees.population import Population
+from mvformula.trees.predictors import MOST_UNBINNED_VALUES, as_numbers, describe, rank
+from mvformula.trees.results import TreeResults
+
+RULES: dict[str, Any] = {"ftest": FTest, "cart": Cart, "chaid": Chaid}
+MOST_CLASSES = 200
+_MOST_CHAID_LEVELS = 500
+
+
+@dataclass(eq=False, repr=False)
+class Tree(Model[TreeResults]):
+    """A decision tree: which predictors divide the rows on an outcome, and into which segments.
+
+    Parameters
+    ----------
+    formula : str
+        One response, as in `"score ~ ."`. Write `C(y)` for classes that are coded with numbers. A row that lacks a
+        predictor is kept.
+    {common}
+    method : {"ftest", "cart", "chaid"}, optional
+        By default `"ftest"` for a numeric response and `"cart"` for a categorical one.
+    max_depth : int, optional
+        The root has depth 0. No limit for ftest, 30 for cart, 3 for chaid.
+    alpha, test, min_f, reuse, thin : optional
+        For ftest: the level for a cut (0.20); `"welch"` or `"student"`; the least F for a split (4); whether a
+        predictor is used again (`"never"`, `"branch"`, `"always"`); and what becomes of a level with one row
+        (`"merge"`, `"exclude"`).
+    min_split, min_leaf : optional
+        The least size of a node to split and of a child: 20 and 7 for cart, 100 and 50 for chaid.
+    cp, criterion : optional
+        For cart: the share of the root's error that a split must save (0.01); `"gini"` or `"entropy"`.
+    alpha_merge, alpha_split : optional
+        For chaid: both 0.05.
+    seed : int or None
+        For cross-validation.
+
+    Returns
+    -------
+    TreeResults
+        From `tree(...)` or `Tree(...).fit()`.
+
+    Examples
+    --------
+    >>> import mvformula as mv
+    >>> mv.tree("survived ~ sex + pclass", mv.datasets.load("titanic"), method="chaid").rules().iloc[0]
+    'sex = female and pclass = 1st'
+    """
+
+    method: str | None = None
+    _: KW_ONLY
+    max_depth: int | None = None
+    alpha: float | None = None
+    test: str | None = None
+    min_f: float | None = None
+    reuse: str | None = None
+    thin: str | None = None
+    min_split: float | None = None
+    min_leaf: float | None = None
+    cp: float | None = None
+    criterion: str | None = None
+    alpha_merge: float | None = None
+    alpha_split: float | None = None
+    seed: int | None = 0
+
+    def _check_options(self) -> None:
+        check_choice("method", self.method, (None, *RULES))
+        check_seed(self.seed)
+        for name in ("max_depth", "min_split", "min_leaf"):
+            if getattr(self, name) is not None:
+                check_number(name, getattr(self, name), 0, whole=name == "max_depth")
+
+    def _optional(self, formula: Formula) -> Collection[str]:
+        return keys_of(formula.right)
+
+    def _code(self) -> None:
+        design, formula = self.design, self.design.formula
+        if len(formula.left) > 1:
+            raise FormulaError(f"A tree has one response; got '{formula.write(formula.left)}'.")
+        for term in formula.left + formula.right:
+            if len(term) > 1 or design.columns[term[0]].values.ndim > 1:
+                raise FormulaError(
+                    f"'{formula.label(term)}' is not a single column. A tree finds interactions and curves by itself, "
+                    "so join plain variables with '+'."
+                )
+        design.refuse_ids(formula.left + formula.right)
+        self.response, self.keys = formula.left[0][0], keys_of(formula.right)
+        classes = describe("", "", design.columns[self.response], np.empty(0), None).labels
+        self.classes = None if classes is None else classes.rename(formula.label(formula.left[0]))
+        self.rule = self._make_rule()
+        most = _MOST_CHAID_LEVELS if isinstance(self.rule, Chaid) else 10 * MOST_FACTOR_COLUMNS
+        for key, limit in [(self.response, MOST_CLASSES), *((key, most) for key in self.keys)]:
+            if (levels := design.columns[key].levels) is not None and len(levels) > limit:
+                raise TooLargeError(
+                    f"'{formula.variables[key].label}' has {len(levels):,} levels; this tree allows {limit:,}. "
+                    "If it is an ID, leave it out; else merge levels."
+                )
+
+    def _make_rule(self) -> Rule:
+        method = self.method or ("ftest" if self.classes is None else "cart")
+        if method == "ftest" and self.classes is not None:
+            raise OptionError(
+                f"method='ftest' compares means, but '{self.classes.name}' is categories. Use cart or chaid."
+            )
+        own = [field.name for field in dataclasses.fields(RULES[method])]
+        every = {field.name for rule in RULES.values() for field in dataclasses.fields(rule)}
+        given = {name: getattr(self, name) for name in sorted(every) if getattr(self, name) is not None}
+        if foreign := [name for name in given if name not in own]:
+            raise OptionError(f"method='{method}' has no option {listed(foreign)}. Its options are {listed(own)}.")
+        if "criterion" in given and self.classes is None:
+            raise OptionError("criterion is for classes; a numeric response is split by its sum of squares.")
+        return RULES[method](**given)
+
+    def population(self) -> Population:
+        """Rank the predictors' values into levels."""
+        design, sample = self.design, self.design.sample
+        predictors, codes = [], []
+        for key in self.keys:
+            column, values, name = design.columns[key], sample.values(key), design.formula.variables[key].label
+            if column.levels is not None or column.boolean:
+                predictor = describe(key, name, column, np.empty(0), None)
+                levels = predictor.levels_of(values)
+            else:
+                points, levels = rank(values)
+                weights = (
+                    np.bincount(levels, sample.weights)[: len(points)]
+                    if self.rule.bins and len(points) > MOST_UNBINNED_VALUES
+                    else None
+                )
+                predictor = describe(key, name, column, points, weights)
+                if predictor.binned:
+                    levels = predictor.levels_of(np.append(points, np.nan))[levels]
+            predictors.append(predictor)
+            codes.append(levels)
+        y = as_numbers(design.columns[self.response], sample.rows)
+        return Population(sample, predictors, codes, y, 0 if self.classes is None else len(self.classes))
+
+    @property
+    def endog(self) -> np.ndarray:
+        """The response in each row in use."""
+        return self.design.columns[self.response].to_series(self.design.sample.rows).to_numpy()
+
+    @property
+    def exog(self) -> np.ndarray:
+        """The predictors' values, with categories as their codes and NaN where they are missing."""
+        return np.column_stack([as_numbers(self.design.columns[key], self.design.sample.rows) for key in self.keys])
+
+    @property
+    def endog_names(self) -> list[str]:
+        """The name of the response."""
+        return [self.design.formula.variables[self.response].label]
+
+    @property
+    def exog_names(self) -> list[str]:
+        """The columns of `exog`."""
+        return [self.design.formula.variables[key].label for key in self.keys]
+
+    def fit(self) -> TreeResults:
+        """Fit the model and return its Results."""
+        population = self.population()
+        return TreeResults(self, population.predictors, grow(population.root(), self.rule))
+
+
+tree = short_form(Tree, "tree")

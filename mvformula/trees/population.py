@@ -1,0 +1,114 @@
+"""The rows that a tree grows on, and their tallies in a node."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mvformula.design.sample import Sample
+from mvformula.trees.predictors import Predictor, as_numbers
+
+Tally = tuple[np.ndarray, np.ndarray]
+"""The levels that occur, in order and with the missing one last, and their sums; see `kernels`."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The response in a node: its weight, and each class's weight or else the mean and centred sum of squares."""
+
+    n: float
+    counts: np.ndarray | None = None
+    mean: float = np.nan
+    squares: float = np.nan
+
+    @property
+    def risk(self) -> float:
+        """The error of predicting one value for the whole node."""
+        return self.squares if self.counts is None else self.n - self.counts.max()
+
+    @property
+    def estimate(self) -> np.ndarray:
+        """The mean, or the class shares."""
+        return np.array([self.mean]) if self.counts is None else self.counts / self.n
+
+
+@dataclass(frozen=True)
+class Population:
+    """A sample with its response and the level of each predictor in each row; `classes` is 0 for numbers."""
+
+    sample: Sample
+    predictors: Sequence[Predictor]
+    codes: Sequence[np.ndarray]
+    y: np.ndarray
+    classes: int
+
+    @cached_property
+    def _scratch(self) -> dict[int, tuple[np.ndarray, np.ndarray]]:
+        return {}
+
+    def tally(
+        self, predictor: int, rows: np.ndarray, y: np.ndarray, weights: np.ndarray, width: int, classes: bool
+    ) -> Tally:
+        """Sum `y` over some rows, by the levels of a predictor."""
+        from mvformula.trees import kernels
+
+        if width not in self._scratch:
+            most = max(each.missing for each in self.predictors) + 1
+            self._scratch[width] = np.zeros((most, width)), np.zeros(most // 64 + 1, np.uint64)
+        sums, marks = self._scratch[width]
+        count = self.predictors[predictor].missing + 1
+        return kernels.tally(self.codes[predictor], rows, y, weights, classes, sums[:count], marks[: count // 64 + 1])
+
+    def root(self, weights: np.ndarray | None = None) -> "Members":
+        """Return all the rows, perhaps with other weights."""
+        weights = self.sample.weights if weights is None else weights
+        rows = np.flatnonzero(weights)
+        return Members(self, rows, weights[rows])
+
+
+@dataclass(frozen=True)
+class Members:
+    """The rows in one node, by their places in the population."""
+
+    population: Population
+    rows: np.ndarray
+    weights: np.ndarray
+
+    @cached_property
+    def _response(self) -> tuple[Outcome, np.ndarray]:
+        """The outcome, and the values to tally: centred, so that their squares lose no digits."""
+        y, n = self.population.y.take(self.rows), self.weights.sum()
+        if self.population.classes:
+            return Outcome(n, np.bincount(y.astype(np.intp), self.weights, self.population.classes)), y
+        origin = y[0]
+        y -= origin
+        shift = np.einsum("i,i", self.weights, y) / n
+        y -= shift
+        return Outcome(n, None, origin + shift, np.einsum("i,i,i", self.weights, y, y)), y
+
+    @property
+    def outcome(self) -> Outcome:
+        """The response in these rows."""
+        return self._response[0]
+
+    def tally(self, predictor: int, squares: bool = True) -> Tally:
+        """Tally the response by a predictor's levels."""
+        classes = self.population.classes
+        width = classes or 2 + squares
+        return self.population.tally(predictor, self.rows, self._response[1], self.weights, width, bool(classes))
+
+    def values(self, predictor: int, places: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Return a predictor's values in some of these rows."""
+        return values_of(self.population.sample, self.population.predictors[predictor], self.rows[places])
+
+    def divided(self, branches: np.ndarray, count: int) -> Iterator["Members"]:
+        """Yield the rows of each branch."""
+        for branch in range(count):
+            places = np.flatnonzero(branches == branch)
+            yield Members(self.population, self.rows.take(places), self.weights.take(places))
+
+
+def values_of(sample: Sample, predictor: Predictor, places: np.ndarray) -> np.ndarray:
+    """Return a predictor's values in some rows of a sample."""
+    return as_numbers(sample.columns[predictor.key], sample.take(places).rows)

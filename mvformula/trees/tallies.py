@@ -1,0 +1,69 @@
+"""Statistics of a tally: its rows' weights, variances, and the test that they differ."""
+
+import numpy as np
+from scipy import special
+
+from mvformula.trees.splits import Split
+
+
+def sizes(table: np.ndarray, classes: bool) -> np.ndarray:
+    """Return the weight of each row."""
+    return table.sum(axis=-1) if classes else table[..., 0]
+
+
+def merged(table: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Add up the rows of each group; those of group -1 are left out."""
+    sums = np.zeros((groups.max() + 2, table.shape[1]))
+    np.add.at(sums, groups, table)
+    return sums[:-1]
+
+
+def within_squares(table: np.ndarray) -> np.ndarray:
+    """Return each row's sum of squares about its own mean; exactly zero where it does not vary."""
+    squares = table[..., 2] - table[..., 1] ** 2 / table[..., 0]
+    return np.where(squares > 1e-11 * table[..., 2], squares, 0.0)
+
+
+def contrast(tables: np.ndarray, classes: bool) -> tuple[np.ndarray, ...]:
+    """Compare the rows of one or more stacked tallies: by Pearson's chi-square, or by the one-way F.
+
+    Return the statistic, its two degrees of freedom (the second NaN for chi-square), and the impurity between rows.
+    """
+    total, weights, count = tables.sum(axis=-2, keepdims=True), sizes(tables, classes), tables.shape[-2]
+    n = weights.sum(axis=-1)
+    if classes:
+        expected = weights[..., None] * total / n[..., None, None]
+        squares = (tables - expected) ** 2
+        statistic = (squares / np.where(expected, expected, 1)).sum(axis=(-2, -1))
+        df = (count - 1) * ((total > 0).sum(axis=(-2, -1)) - 1)
+        return statistic, df, n * np.nan, (squares / weights[..., None]).sum(axis=(-2, -1))
+    between = (weights * (tables[..., 1] / weights - total[..., 1] / total[..., 0]) ** 2).sum(axis=-1)
+    between = np.where(between > 1e-20 * total[..., 0, 2], between, 0.0)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        statistic = between / (count - 1) / (within_squares(tables).sum(axis=-1) / (n - count))
+    return np.where((between > 0) & (n > count), statistic, 0.0), n * 0 + count - 1, n - count, between
+
+
+def log_pvalue(statistic: np.ndarray, df_num: np.ndarray, df_denom: np.ndarray) -> np.ndarray:
+    """Return the log of the upper tail, also where the tail itself is too small for a float."""
+    with np.errstate(all="ignore"):
+        a, b = df_num / 2, df_denom / 2
+        if np.all(np.isnan(df_denom)):
+            tail, x = special.chdtrc(df_num, statistic), statistic / 2
+            far = (a - 1) * np.log(x) - x - special.gammaln(a) - np.log1p(-(a - 1) / x)
+        else:
+            tail, x = special.fdtrc(df_num, df_denom, statistic), b / (b + a * statistic)
+            far = b * np.log(x) + a * np.log1p(-x) - np.log(b) - special.betaln(a, b) - np.log1p(-(a + b) * x / (b + 1))
+        return np.where((statistic > 0) & (df_num > 0), np.where(tail > 1e-300, np.log(tail), far), 0.0)
+
+
+def with_test(split: Split, children: np.ndarray, classes: bool) -> Split:
+    """Record on a split the test over its children's tally, with Cramér's V or eta squared as the effect."""
+    split.statistic, df_num, df_denom, split.gain = map(float, contrast(children, classes))
+    split.df = df_num, df_denom
+    if classes:
+        smaller = min(len(children), int(np.count_nonzero(children.sum(axis=0)))) - 1
+        split.effect = np.sqrt(split.statistic / children.sum() / smaller)
+    else:
+        split.effect = split.gain / (split.gain + within_squares(children).sum())
+    return split
