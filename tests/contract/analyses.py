@@ -28,6 +28,13 @@ def people():
     )
 
 
+def answers():
+    """Return `people` with seven items that two common factors underlie."""
+    frame, rng = people(), np.random.default_rng(3)
+    items = rng.normal(size=(len(frame), 2))[:, [0, 0, 0, 0, 1, 1, 1]] + 0.7 * rng.normal(size=(len(frame), 7))
+    return frame.assign(**{f"q{number}": item for number, item in enumerate(items.T, 1)})
+
+
 @dataclass(frozen=True)
 class Analysis:
     function: Callable
@@ -94,6 +101,51 @@ ANALYSES = {
         {"priors": "proportional"},
         row_methods=("transform", "predict", "predict_proba"),
         row_tables=("casewise",),
+    ),
+    "pca": Analysis(mv.pca, mv.PCA, "~ x1 + x2 + x3 + y1", ("x1", "x2", "x3", "y1"), row_methods=("transform",)),
+    "pca-rotated": Analysis(
+        mv.pca,
+        mv.PCA,
+        "~ x1 + x2 + x3 + y1 + y2",
+        ("x1", "x2", "x3", "y1", "y2"),
+        options={"ncomp": 2, "rotation": "promax"},
+        row_methods=("transform",),
+    ),
+    "pca-unscaled-with-factor": Analysis(
+        mv.pca,
+        mv.PCA,
+        "~ x1 + x2 + x3 + region",
+        ("x1", "x2", "x3"),
+        ("region",),
+        {"ncomp": 3, "scale": False},
+        row_methods=("transform",),
+        has_tests=False,
+    ),
+    "factor": Analysis(
+        mv.factor,
+        mv.Factor,
+        "~ q1 + q2 + q3 + q4 + q5 + q6 + q7",
+        ("q1", "q2", "q3", "q4", "q5", "q6", "q7"),
+        options={"nfactors": 2},
+        data=answers,
+        row_methods=("transform",),
+    ),
+    "pcr": Analysis(
+        mv.pcr,
+        mv.PCR,
+        "y1 + y2 ~ x1 + x2 + x3 + region",
+        ("x1", "x2", "x3", "y1", "y2"),
+        ("region",),
+        {"ncomp": 2},
+        row_methods=("predict",),
+    ),
+    "pcr-both-sides": Analysis(
+        mv.pcr,
+        mv.PCR,
+        "y1 + y2 ~ x1 + x2 + x3",
+        ("x1", "x2", "x3", "y1", "y2"),
+        options={"ncomp": 2, "y_ncomp": 1},
+        row_methods=("predict",),
     ),
 }
 
