@@ -24,6 +24,9 @@ from mvformula.errors import (
     TooLargeError,
 )
 from mvformula.output.summary import Summary
+from mvformula.scaling.distances import Distance, as_distance
+from mvformula.scaling.model import MDS, distance, mds
+from mvformula.scaling.results import MDSResults
 from mvformula.trees.model import Tree, tree
 from mvformula.trees.results import TreeResults
 
@@ -31,16 +34,19 @@ __version__ = version("mvformula")
 
 __all__ = [
     "LDA",
+    "MDS",
     "PCA",
     "PCR",
     "CanCorr",
     "CanCorrResults",
     "DataError",
     "DataWarning",
+    "Distance",
     "Factor",
     "FactorResults",
     "FormulaError",
     "LDAResults",
+    "MDSResults",
     "MVFormulaError",
     "Model",
     "NotApplicableError",
@@ -52,11 +58,14 @@ __all__ = [
     "TooLargeError",
     "Tree",
     "TreeResults",
+    "as_distance",
     "cancorr",
     "datasets",
+    "distance",
     "factor",
     "from_cov",
     "lda",
+    "mds",
     "pca",
     "pcr",
     "tree",

@@ -15,10 +15,13 @@ from mvformula.design.coding import Coding
 from mvformula.design.design import Design
 from mvformula.errors import FormulaError, NotApplicableError, OptionError, listed, suggestion
 from mvformula.formula.terms import Formula, Term, parse, updated
+from mvformula.output import cells
 
 R = TypeVar("R")
 M = TypeVar("M", bound="Model[Any]")
 P = ParamSpec("P")
+
+_LONGEST_FORMULA = 400
 
 COMMON_PARAMETERS = """data : DataFrame, polars frame, Arrow table or mapping, optional
         Names that are not its columns are looked up among your variables.
@@ -57,11 +60,16 @@ class Model(statsmodels_base.Model, Generic[R]):
             cls.__doc__ = inspect.cleandoc(cls.__doc__).replace("{common}", COMMON_PARAMETERS.replace("\n    ", "\n"))
 
     def __post_init__(self) -> None:
+        self._check_options()
+        self._read()
+        self._code()
+
+    def _read(self) -> None:
+        """Apply the formula to the data."""
         if not isinstance(self.formula, str):
             raise FormulaError(
                 f"The formula comes first, as text such as '{self.example}'; got {type(self.formula).__name__}."
             )
-        self._check_options()
         self.data = source = Source.of(self.data)
         if source.covariance and not self.takes_covariance:
             raise NotApplicableError(f"{type(self).__name__} needs the rows; a covariance matrix is not enough.")
@@ -72,7 +80,6 @@ class Model(statsmodels_base.Model, Generic[R]):
         self.design = Design(
             formula, source, self._adopt_weights(), self.missing, self._factors(formula), self._optional(formula)
         )
-        self._code()
 
     def _check_options(self) -> None:
         """Refuse bad options before any work is done."""
@@ -119,6 +126,9 @@ class Model(statsmodels_base.Model, Generic[R]):
     def from_formula(cls, formula: str, data: Any = None, *args: Any, **options: Any) -> Self:
         """Build the model, as statsmodels users do. The options are those of the class."""
         cls._check_option_names(options)
+        positional = [field.name for field in dataclasses.fields(cls) if not field.kw_only]
+        if len(args) > len(positional) - 2:
+            raise OptionError(f"{cls.__name__} takes only {listed(positional)} by position. Name the other options.")
         return cls(formula, data, *args, **options)
 
     @classmethod
@@ -139,6 +149,29 @@ class Model(statsmodels_base.Model, Generic[R]):
         if formula is not None or source.was_pickled:
             options["formula"] = updated(self.design.formula, formula or "~ .", source)
         return dataclasses.replace(self, data=source, **options)
+
+    def data_facts(self) -> list[tuple[str, str]]:
+        """State the formula, the rows used and the weights, for a summary."""
+        design, text = self.design, self.formula if isinstance(self.formula, str) else ""
+        formula = text[:_LONGEST_FORMULA] + " ..." * (len(text) > _LONGEST_FORMULA)
+        if design.source.covariance:
+            return [
+                ("Formula", formula),
+                ("Data", f"{design.source.covariance.description}, n = {cells.count(design.nobs)}"),
+            ]
+        rows = f"{len(design.sample):,} used, {design.n_incomplete:,} dropped as incomplete"
+        if gaps := sorted(design.gap_counts.items(), key=lambda pair: -pair[1]):
+            rows += (
+                f" (missing: {', '.join(f'{name} {count:,}' for name, count in gaps[:4])}{', ...' * (len(gaps) > 4)})"
+            )
+        facts = [
+            ("Formula", formula),
+            ("Rows", rows + f", {design.n_weightless:,} with weight 0" * bool(design.n_weightless)),
+        ]
+        if (weights := self.weights) is not None:
+            name = f" in {weights}" if pd.api.types.is_scalar(weights) else ""
+            facts.append(("Weights", f"frequencies{name}, n = {cells.count(design.nobs)}"))
+        return facts
 
     def part(self, kind: type[M], terms: list[Term], **options: Any) -> M:
         """Make a one-sided model of some of this model's terms, on the same rows."""

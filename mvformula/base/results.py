@@ -16,7 +16,7 @@ from mvformula.data.columns import Column, factor_of, read_column
 from mvformula.data.source import Source
 from mvformula.design.sample import Sample
 from mvformula.errors import NotApplicableError, OptionError, check_choice, listed
-from mvformula.output import cells
+from mvformula.numerics.inference import make_tests
 from mvformula.output.summary import Printable, Summary, check_table_names
 from mvformula.output.table import Table
 from mvformula.plotting import canvas
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 
 Fact = tuple[str, str]
 
-_LONGEST_FORMULA = 400
 _MOST_ROWS_NAMED = 60
 
 
@@ -97,8 +96,8 @@ class Results(Printable, statsmodels_base.Results):
 
     @property
     def tests(self) -> pd.DataFrame:
-        """The headline tests, as one test table."""
-        raise NotImplementedError
+        """The headline tests, as one test table; it has no rows where the method has no tests."""
+        return make_tests([], *[np.nan] * 3)
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -137,26 +136,7 @@ class Results(Printable, statsmodels_base.Results):
         return Summary(self._title, facts, {name: declared[name]() for name in names}, **style)
 
     def _data_facts(self) -> list[Fact]:
-        design = self.model.design
-        formula = self.formula[:_LONGEST_FORMULA] + " ..." * (len(self.formula) > _LONGEST_FORMULA)
-        if not design.has_rows:
-            return [
-                ("Formula", formula),
-                ("Data", f"{design.source.covariance.description}, n = {cells.count(self.nobs)}"),
-            ]
-        rows = f"{len(design.sample):,} used, {design.n_incomplete:,} dropped as incomplete"
-        if gaps := sorted(design.gap_counts.items(), key=lambda pair: -pair[1]):
-            rows += (
-                f" (missing: {', '.join(f'{name} {count:,}' for name, count in gaps[:4])}{', ...' * (len(gaps) > 4)})"
-            )
-        facts = [
-            ("Formula", formula),
-            ("Rows", rows + f", {design.n_weightless:,} with weight 0" * bool(design.n_weightless)),
-        ]
-        if (weights := self.model.weights) is not None:
-            name = f" in {weights}" if pd.api.types.is_scalar(weights) else ""
-            facts.append(("Weights", f"frequencies{name}, n = {cells.count(self.nobs)}"))
-        return facts
+        return self.model.data_facts()
 
     def diagnostics(self) -> pd.DataFrame:
         """Check the method's assumptions and fit.

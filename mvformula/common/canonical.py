@@ -93,7 +93,7 @@ class CanonicalResults(Results):
     @property
     def tests(self) -> pd.DataFrame:
         """The four multivariate tests; no rows for a regularised fit, which has `permutation_test` instead."""
-        return inference.make_tests([], *[np.nan] * 3) if self._regulariser else self.mv_test()
+        return super().tests if self._regulariser else self.mv_test()
 
     def _measures(self) -> dict[str, Any]:
         wilks = self.tests.reindex(["wilks"]).iloc[0].rename({"value": "wilks"})

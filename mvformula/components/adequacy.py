@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mvformula.base.checks import Check
-from mvformula.components.principal import Principal, principal_axes
+from mvformula.common.principal import Principal, principal_axes
 from mvformula.numerics.inference import make_tests
 
 _POOR_KMO = 0.5
@@ -40,8 +40,9 @@ def adequacy(axes: Principal, labels: pd.Index) -> Adequacy:
     if not np.all(axes.sd == 1) and len(axes.eigenvalues) == p:
         axes = principal_axes(moments, scale=True)
     index = [*labels, "overall"]
-    if len(axes.eigenvalues) < p or p < 2:
+    if len(axes.eigenvalues) < p or p < 2 or moments.weight <= p:
         cause = "there is one variable" if p < 2 else "the correlation matrix is singular"
+        cause = "n is no more than the number of variables" if moments.weight <= p else cause
         empty = pd.Series(np.nan, index, name="kmo"), make_tests(["sphericity"], *[np.nan] * 3)
         return Adequacy(*empty, f"KMO and Bartlett's test do not apply: {cause}.")
     inverse = (axes.vectors / axes.eigenvalues) @ axes.vectors.T

@@ -33,7 +33,7 @@ def degrees_of_freedom(p: int, factors: int) -> int:
 
 def extract(correlations: np.ndarray, factors: int, method: str) -> Extraction:
     """Fit the factors. Principal axes, iterated to convergence, minimise the same residuals as minres."""
-    from scipy.optimize import minimize
+    from scipy.optimize import minimize, root
 
     p = len(correlations)
     profile = _likelihood if method == "ml" else _residuals
@@ -53,6 +53,18 @@ def extract(correlations: np.ndarray, factors: int, method: str) -> Extraction:
         options={"ftol": 1e-16, "gtol": 1e-11, "maxiter": 5_000, "maxcor": 20},
     )
     uniqueness = found.x / 100
+    free = (uniqueness > LEAST_UNIQUENESS * (1 + 1e-6)) & (uniqueness < 1)
+
+    def slopes(values: np.ndarray) -> np.ndarray:
+        trial = uniqueness.copy()
+        trial[free] = np.clip(values, LEAST_UNIQUENESS, 1)
+        return (profile(correlations, trial, factors)[1] * trial ** (2 * (method == "ml")))[free]
+
+    # The objective is flat near its minimum, so the last digits come from its gradient.
+    if free.any():
+        polished = root(slopes, uniqueness[free], method="df-sane", options={"fatol": 1e-13, "ftol": 0, "maxfev": 200})
+        if np.abs(polished.x - uniqueness[free]).max() < 1e-5:
+            uniqueness[free] = np.clip(polished.x, LEAST_UNIQUENESS, 1)
     _, gradient, loadings = profile(correlations, uniqueness, factors)
     converged = np.abs(uniqueness - np.clip(uniqueness - gradient * uniqueness, LEAST_UNIQUENESS, 1)).max() < 1e-4
     if method != "ml":

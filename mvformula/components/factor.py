@@ -8,11 +8,11 @@ import pandas as pd
 
 from mvformula.base.checks import Check, check_from_test
 from mvformula.base.model import Model
-from mvformula.base.results import Fact, set_aside_fact
+from mvformula.base.results import Fact
+from mvformula.common.principal import Principal
 from mvformula.components import plots
 from mvformula.components.extraction import LEAST_UNIQUENESS, METHODS, Extraction, degrees_of_freedom
 from mvformula.components.loadings import LoadingsResults
-from mvformula.components.principal import Principal
 from mvformula.design.coding import Coding
 from mvformula.errors import listed
 from mvformula.numerics.inference import make_tests
@@ -130,7 +130,7 @@ class FactorResults(LoadingsResults):
         ]
         if self.heywood:
             facts.append(("Heywood case", f"{', '.join(self.heywood)} (uniqueness held at {LEAST_UNIQUENESS})"))
-        return facts + set_aside_fact([name for name in model.right.names if name not in self._variables])
+        return facts
 
     def _beside_loadings(self) -> dict[str, pd.Series]:
         return {"communality": self.communality, "uniqueness": self.uniqueness}
@@ -154,8 +154,7 @@ class FactorResults(LoadingsResults):
 
     def _tables(self) -> dict[str, Callable[[], Table]]:
         def eigenvalues() -> Table:
-            share = self.eigenvalues / self._axes.total
-            frame = self.eigenvalues.to_frame().assign(proportion=share, cumulative=share.cumsum())
+            frame = pd.concat([self.eigenvalues, self.proportion, self.cumulative], axis=1)
             return self._variance_table("Eigenvalues of the correlation matrix", frame)
 
         return {

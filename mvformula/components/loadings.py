@@ -11,9 +11,9 @@ import pandas as pd
 from mvformula.base.checks import Check, announce
 from mvformula.base.model import Model
 from mvformula.base.results import Fact, Results, numbered
+from mvformula.common.principal import Principal
 from mvformula.components import retention
 from mvformula.components.adequacy import Adequacy, adequacy
-from mvformula.components.principal import Principal
 from mvformula.components.rotation import rotate
 from mvformula.components.supplementary import Supplementary, supplementary
 from mvformula.design.coding import Coding
@@ -56,6 +56,11 @@ class LoadingsResults(Results):
         if values.ndim == 1:
             return pd.Series(values, self._variables.copy(), name=name, copy=True)
         return pd.DataFrame(values, self._variables.copy(), self._dimensions, copy=True)
+
+    @property
+    def converged(self) -> bool:
+        """Whether the rotation converged."""
+        return self._rotation.converged
 
     @property
     def _pattern(self) -> np.ndarray:
@@ -105,6 +110,16 @@ class LoadingsResults(Results):
         return pd.Series(values, numbered("PC", len(values)), name="eigenvalue", copy=True)
 
     @property
+    def proportion(self) -> pd.Series:
+        """Every unrotated component's share of the total variance."""
+        return (self.eigenvalues / self._axes.total).rename("proportion")
+
+    @property
+    def cumulative(self) -> pd.Series:
+        """The running sum of `proportion`."""
+        return self.proportion.cumsum().rename("cumulative")
+
+    @property
     def center(self) -> pd.Series:
         """The means that are subtracted."""
         return self._by_variable(self._axes.moments.mean, "center")
@@ -119,6 +134,7 @@ class LoadingsResults(Results):
         """The correlation matrix of the variables."""
         self.model.design.check_square(self._coding)
         loadings = self._axes.loadings(len(self._axes.eigenvalues))
+        loadings[self._axes.sd == 0] = np.nan
         return pd.DataFrame(loadings @ loadings.T, self._variables.copy(), self._variables.copy())
 
     @property
@@ -269,7 +285,13 @@ class LoadingsResults(Results):
 
     def _variable_table(self) -> Table:
         moments = self._axes.moments
-        frame = pd.DataFrame({"mean": moments.mean, "sd": moments.sd(), "kmo": self._adequacy.kmo.to_numpy()[:-1]})
+        frame = pd.DataFrame(
+            {
+                "mean": moments.mean,
+                "sd": moments.sd(getattr(self.model, "ddof", 1)),
+                "kmo": self._adequacy.kmo.to_numpy()[:-1],
+            }
+        )
         frame = frame.set_axis(self._variables.copy()).dropna(axis=1, how="all")
         kinds: dict[str, Kind] = {"mean": "estimate", "sd": "estimate"}
         return Table("Variables", frame, kinds, headings={"mean": "Mean", "sd": "SD", "kmo": "KMO"})

@@ -7,15 +7,15 @@ from typing import Any, TypeVar
 import numpy as np
 
 from mvformula.base.model import Model, short_form
+from mvformula.common.principal import check_scalable, principal_axes
 from mvformula.components import extraction, retention, rotation
 from mvformula.components.factor import FactorResults
 from mvformula.components.pca import PCAResults
 from mvformula.components.pcr import PCRResults
-from mvformula.components.principal import check_scalable, principal_axes
-from mvformula.errors import DataError, FormulaError, OptionError, check_choice, check_number, check_seed
+from mvformula.errors import DataError, FormulaError, OptionError, check_choice, check_number, check_seed, listed
 from mvformula.formula.terms import Formula, Term, keys_of
 from mvformula.numerics.moments import Moments
-from mvformula.numerics.triangle import triangulate
+from mvformula.numerics.triangle import explaining, triangulate
 
 R = TypeVar("R")
 
@@ -166,22 +166,26 @@ class Factor(_LoadingsModel[FactorResults]):
                 "analysis needs more rows than variables; pca does not."
             )
         check_scalable(moments, self.right)
-        kept = triangulate(moments, np.arange(p)).kept
-        coding, axes = self.right.select(kept), principal_axes(moments.select(kept), scale=True)
-        most = sum(extraction.degrees_of_freedom(len(kept), count) >= 0 for count in range(1, len(kept)))
+        coding, kept = self.right, triangulate(moments, np.arange(p)).kept
+        # Which of them to drop changes the factors, so the choice is the user's.
+        for column in np.setdiff1d(np.arange(p), kept):
+            names = listed(coding.labels([*explaining(moments, kept[kept < column], column), column]))
+            raise DataError(f"The correlations are singular: each of {names} follows from the others. Remove one.")
+        axes = principal_axes(moments, scale=True)
+        most = sum(extraction.degrees_of_freedom(p, count) >= 0 for count in range(1, p))
         if not most:
-            raise DataError(f"Factor analysis needs three variables that are not redundant; there are {len(kept)}.")
+            raise DataError(f"Factor analysis needs three variables; there are {p}.")
         if self.nfactors is None:
             count, reason = retention.retain("nfactors", "parallel", axes, self.design, coding, self.seed)
             count, reason = (count, reason) if count <= most else (most, "the most that the variables allow")
         elif self.nfactors > most:
             raise OptionError(
-                f"nfactors={self.nfactors} is more than {len(kept)} variables allow: the model would have more "
+                f"nfactors={self.nfactors} is more than {p} variables allow: the model would have more "
                 f"parameters than there are correlations. Ask for at most {most}, or add variables."
             )
         else:
             count, reason = self.nfactors, "as asked"
-        loadings = axes.loadings(len(kept))
+        loadings = axes.loadings(p)
         return FactorResults(self, coding, axes, extraction.extract(loadings @ loadings.T, count, self.method), reason)
 
 

@@ -55,16 +55,6 @@ class PCAResults(LoadingsResults):
         return np.sqrt(self.eigenvalues).rename("sdev")
 
     @property
-    def proportion(self) -> pd.Series:
-        """Every unrotated component's share of the total variance."""
-        return (self.eigenvalues / self._axes.total).rename("proportion")
-
-    @property
-    def cumulative(self) -> pd.Series:
-        """The running sum of `proportion`."""
-        return self.proportion.cumsum().rename("cumulative")
-
-    @property
     def eigenvectors(self) -> pd.DataFrame:
         """The kept, unrotated components' weights, of unit length."""
         return pd.DataFrame(self._vectors, self._variables.copy(), self.eigenvalues.index[: self.ncomp], copy=True)
@@ -98,6 +88,8 @@ class PCAResults(LoadingsResults):
         DataFrame
             In the original units.
         """
+        if isinstance(scores, pd.Series):
+            scores = scores.to_frame() if scores.name in self._dimensions else scores.to_frame().T
         table = scores if isinstance(scores, pd.DataFrame) else pd.DataFrame(np.atleast_2d(scores))
         named = any(isinstance(name, str) for name in table.columns)
         places = self._dimensions.get_indexer(table.columns) if named else np.arange(table.shape[1])
@@ -154,11 +146,13 @@ class PCAResults(LoadingsResults):
         """T² is Beta in fitted rows and F in new ones; the squared residual is Box's (1954) scaled chi-square."""
         n, k, rest = self.nobs, self.ncomp, self._axes.eigenvalues[self.ncomp :]
         if fitted:
-            t2 = (n - 1) ** 2 / n * special.betaincinv(k / 2, (n - k - 1) / 2, level)
+            t2 = (n - 1) ** 2 / n * (special.betaincinv(k / 2, (n - k - 1) / 2, level) if k < n - 1 else 1 + 1e-9)
         else:
             t2 = k * (n * n - 1) / n / max(n - k, 1e-9) * special.fdtri(k, n - k, level)
         if not len(rest):
-            return t2, 0.0
+            return t2, 0.0 if fitted or k < n - 1 or k == len(self._coding) else np.nan
+        # The components were fitted to the old rows, so new ones lie farther off.
+        rest = rest if fitted else rest * (n + 1 + k) / (n - 1 - k)
         return t2, np.sqrt(rest @ rest / rest.sum() * special.chdtri(rest.sum() ** 2 / (rest @ rest), 1 - level))
 
     def _per_row(self, sample: Sample) -> pd.DataFrame:

@@ -168,7 +168,7 @@ class PCRResults(Results):
         kinds: dict[str, Kind] = {"coef": "estimate", "std_err": "estimate", "pvalue": "pvalue"}
         headings = {"coef": "Coefficient", "std_err": "SE", "statistic": "t", "pvalue": "p", "rsquared": "R squared"}
         both = self.model.y_ncomp is not None
-        note = "Responses are standardised, and components are uncorrelated, so their R squared add up."
+        note = "The variables are standardised. The components are uncorrelated, so their R squared add up."
         fit = Table("Fit of each response", self.rsquared.to_frame(), headings=headings)
         return {
             "importance": self.x_pca._tables()["importance"],

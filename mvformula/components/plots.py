@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 _MOST_ARROWS = 40
 _MOST_EIGENVALUES = 40
-_ARROW = "#B03A2E"
 
 
 def _name_axes(results: LoadingsResults, ax: Axes, chosen: list[int]) -> None:
@@ -37,7 +36,11 @@ def _draw_rows(results: LoadingsResults, ax: Axes, chosen: list[int], color: Any
     groups = results.supplementary.groups.iloc[:, chosen]
     if len(groups):
         ax.plot(*groups.to_numpy().T, "D", color="white", markeredgecolor="black", markersize=7)
-        names.add(groups.to_numpy(), groups.index.get_level_values(-1), "black")
+        names.add(
+            groups.to_numpy(),
+            [level if isinstance(level, str) else f"{name} = {level}" for name, level in groups.index],
+            "black",
+        )
     return scores
 
 
@@ -45,7 +48,7 @@ def _draw_variables(ax: Axes, tips: pd.DataFrame, extra: pd.DataFrame, names: La
     if len(tips) > _MOST_ARROWS:
         ax.set_title(f"The {_MOST_ARROWS} longest of {len(tips):,} variables", loc="left", fontsize="small")
         tips = tips.iloc[np.argsort(-np.linalg.norm(tips, axis=1))[:_MOST_ARROWS]]
-    names.add_arrows(tips, _ARROW)
+    names.add_arrows(tips, canvas.ARROW)
     names.add_arrows(extra.dropna(), canvas.GREY, dashed=True)
 
 
@@ -113,7 +116,7 @@ def scree(results: LoadingsResults, ax: Axes | None, parallel: bool = True) -> A
 
 def loading_bars(results: LoadingsResults, ax: Axes | None, dims: Any = None) -> Axes:
     """Draw the loadings as bars."""
-    values = results.loadings.iloc[:, canvas.leading(dims, len(results._dimensions))]
+    values = results.loadings.iloc[:, canvas.leading(dims, len(results._dimensions), 6)]
     return bars(ax, values, "Loading", correlations=not results._rotation.is_oblique)
 
 
@@ -121,6 +124,9 @@ def outliers(results: PCAResults, ax: Axes | None, level: float = 0.99, color: A
     """Draw each row's residual distance against its T², and name the worst of those past a limit."""
     rows, sample = results.row_diagnostics(level=level), results.model.design.sample
     ax = canvas.axes(ax)
+    if results.ncomp == len(results.eigenvalues):
+        canvas.remark(ax, "all components are kept, so there is no residual")
+        ax.set_ylim(-1, 1)
     places, limits = rows[["t2", "residual"]].to_numpy(), rows[["t2_limit", "residual_limit"]].to_numpy()[0]
     shown = points.thinned(ax, sample)
     points.scatter(ax, results._row_distances(shown), shown, results._colouring(color))

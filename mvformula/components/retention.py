@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mvformula.components.principal import Principal
+from mvformula.common.principal import Principal
 from mvformula.design.coding import Coding
 from mvformula.design.design import Design
 from mvformula.errors import DataError, OptionError
@@ -28,7 +28,7 @@ _SIMULATION_BUDGET = 1e10
 def check_rule(option: str, asked: Any) -> None:
     """Refuse what is neither a count, a share nor a rule."""
     if isinstance(asked, Real) and not isinstance(asked, bool):
-        valid = float(asked) >= 1 if isinstance(asked, Integral) else 0 < float(asked) <= 1
+        valid = float(asked) >= 1 if isinstance(asked, Integral) else 0 < float(asked) < 1
     else:
         valid = asked is None or (isinstance(asked, str) and asked in RULES)
     if not valid:

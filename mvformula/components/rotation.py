@@ -17,7 +17,7 @@ Criterion = Callable[[np.ndarray], tuple[float, np.ndarray]]
 
 OBLIQUE = ("promax", "oblimin")
 METHODS = (None, "varimax", "quartimax", "equamax", *OBLIQUE)
-_MOST_STEPS = 20_000
+_MOST_STEPS = 5_000
 _PROMAX_POWER = 4
 
 
@@ -107,16 +107,18 @@ def _minimise(loadings: np.ndarray, criterion: Criterion, oblique: bool) -> tupl
     count = loadings.shape[1]
     axes = project(np.eye(count) + 1e-3 * np.triu(np.ones((count, count)), 1))
     value, gradient, matrix = evaluate(axes)
-    step = 1.0
+    step, scale = 1.0, len(loadings)
     for _ in range(_MOST_STEPS):
         size = np.linalg.norm(gradient)
-        if size < 1e-10 * len(loadings):
+        if size < 1e-13 * scale:
             break
-        step *= 2
-        while (trial := evaluate(moved := project(axes - step * gradient)))[0] > value - step * size**2 / 2:
+        # The allowance lets the gradient lead on where the criterion can no longer tell steps apart.
+        while (trial := evaluate(moved := project(axes - step * gradient)))[
+            0
+        ] > value - step * size**2 / 10 + 1e-14 * scale:
             step /= 2
-            # The criterion can no longer tell the steps apart.
-            if step * size**2 < 1e-17 * len(loadings):
-                return matrix, bool(size < 1e-5 * len(loadings))
+        # Barzilai and Borwein's step length, from the curvature just seen.
+        change, turn = moved - axes, trial[1] - gradient
+        step = min(np.vdot(change, turn) / np.vdot(turn, turn) if np.vdot(change, turn) > 0 else 2 * step, 1e6)
         axes, (value, gradient, matrix) = moved, trial
-    return matrix, bool(size < 1e-5 * len(loadings))
+    return matrix, bool(size < 1e-7 * scale)

@@ -40,7 +40,7 @@ def from_cov(matrix: Any, nobs: float, *, sd: Any = None, means: Any = None) -> 
     if not len(labels) or not np.all(variances > 0):
         raise DataError(f"The diagonal must hold positive variances; see {listed(labels[~(variances > 0)])}.")
     scales = np.sqrt(np.outer(variances, variances))
-    values = symmetric(table, scales)
+    values = symmetric(table, scales).copy()
     np.fill_diagonal(values, variances)
     if np.isnan(values).any():
         row, column = np.argwhere(np.isnan(values))[0]

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import issymmetric
 
-from mvformula.data.columns import read_column
+from mvformula.data.columns import read_column, read_numbers
 from mvformula.data.frames import snapshot
 from mvformula.errors import DataError, listed
 
@@ -18,7 +19,7 @@ def read_square(matrix: Any) -> pd.DataFrame:
     if isinstance(matrix, list | tuple):
         matrix = pd.DataFrame([list(row) + [np.nan] * (len(matrix) - len(row)) for row in map(np.atleast_1d, matrix)])
     elif isinstance(matrix, np.ndarray) and matrix.ndim == 2:
-        matrix = pd.DataFrame(matrix)
+        matrix = pd.DataFrame(matrix, copy=False)
     table = snapshot(matrix)
     if table.shape[1] == len(table) + 1 or (len(table) and _holds_labels(table.iloc[:, 0])):
         table = table.iloc[:, 1:].set_axis(table.iloc[:, 0].tolist())
@@ -64,6 +65,8 @@ def _shared_labels(table: pd.DataFrame, rows: list[str], columns: list[str]) -> 
 
 
 def _numbers(table: pd.DataFrame) -> np.ndarray:
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in set(table.dtypes)):
+        return read_numbers("matrix", table.to_numpy(float)).values
     values = np.empty(table.shape, order="F")
     for position, (label, cells) in enumerate(table.items()):
         if cells.dtype.kind not in "fiub":
@@ -79,6 +82,8 @@ def _numbers(table: pd.DataFrame) -> np.ndarray:
 def symmetric(table: pd.DataFrame, size: np.ndarray | float) -> np.ndarray:
     """Fill each blank from its mirror image, and average the pairs that differ by round-off, relative to `size`."""
     values = table.to_numpy()
+    if issymmetric(values):
+        return values
     gap = np.nan_to_num(np.abs(values - values.T) / np.where(size > 0, size, 1))
     if gap.max(initial=0) > _ROUND_OFF * (1 + 1e-9):
         row, column = np.unravel_index(gap.argmax(), gap.shape)

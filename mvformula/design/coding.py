@@ -1,7 +1,7 @@
 """Lay terms out as numeric columns, in patsy's order and with its contrasts, and fill blocks of them."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -30,7 +30,6 @@ class Piece(NamedTuple):
     keys: tuple[str, ...]
     contrasts: tuple[np.ndarray | None, ...]
     names: list[str]
-    chosen: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -78,15 +77,9 @@ class Coding:
         """Return the labels of some columns."""
         return pd.Index([self.names[position] for position in positions])
 
-    def select(self, kept: np.ndarray) -> "Coding":
-        """Narrow to some columns."""
-        pieces, start = [], 0
-        for piece in self.pieces:
-            own = kept[(kept >= start) & (kept < start + len(piece.names))] - start
-            start += len(piece.names)
-            if len(own):
-                pieces.append(piece._replace(names=[piece.names[k] for k in own], chosen=own))
-        return Coding(tuple(pieces))
+    def of_terms(self, terms: Collection[Term]) -> "Coding":
+        """Narrow to some terms."""
+        return Coding(tuple(piece for piece in self.pieces if piece.term in terms))
 
     def set_aside(self, kept: np.ndarray) -> list[str]:
         """Name the columns that are not among `kept`, and the factors that have one level and so no column."""
@@ -108,9 +101,7 @@ class Coding:
                     part = np.multiply(np.atleast_2d(part)[:, None], values, dtype=float)
                     part = part.reshape(part.shape[0] * part.shape[1], length)
                 values = part
-            block[start : start + len(piece.names)] = (
-                values if piece.chosen is None else np.atleast_2d(values)[piece.chosen]
-            )
+            block[start : start + len(piece.names)] = values
             start += len(piece.names)
         return block.T
 

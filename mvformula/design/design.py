@@ -165,6 +165,14 @@ class Design:
         self._require_means()
         return moments.mean
 
+    def drop_empty_rows(self) -> None:
+        """Drop the rows that lack every variable, where all are optional."""
+        gaps = [column.gaps for column in self.columns.values()]
+        if all(gap is not None for gap in gaps):
+            empty = np.logical_and.reduce(np.array(gaps))[self.sample.rows]
+            self._sample = self.sample.take(np.flatnonzero(~empty))
+            self.nobs, self.n_incomplete = self._sample.total_weight, self.n_incomplete + int(empty.sum())
+
     def narrowed(self, terms: list[Term]) -> "Design":
         """Return the design of some terms alone, on the same rows."""
         narrow = copy.copy(self)

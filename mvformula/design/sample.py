@@ -77,6 +77,10 @@ class Sample:
         for start in progress(range(0, max(len(self), 1), size), label):
             yield self.take(slice(start, min(start + size, len(self))))
 
+    def with_columns(self, columns: dict[str, Column]) -> "Sample":
+        """Put other values in place of some variables."""
+        return replace(self, columns=self.columns | columns)
+
     def reweighted(self, weights: np.ndarray) -> "Sample":
         """Give the rows in use other weights, leaving out those that get none."""
         table_weights = np.zeros(len(self.table_index))

@@ -13,7 +13,7 @@ from mvformula.errors import OptionError
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-GREY = "0.45"
+GREY, ARROW = "0.45", "#B03A2E"
 # The Okabe-Ito colours, which readers with colour blindness can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000", "#999999", "#8C564B")
 MARKERS = "os^Dv<>"
@@ -101,6 +101,8 @@ def legend(ax: Axes, handles: list[Any], labels: Any, title: str | None = None) 
 
 def dimensions(asked: Any, available: int, counts: tuple[int, ...]) -> list[int]:
     """Check dimensions numbered from 1, and return their positions."""
+    if available < min(counts):
+        raise OptionError(f"This plot needs {min(counts)} dimensions, and the fit has {available}.")
     numbers = list(asked) if isinstance(asked, list | tuple | range) else [asked]
     if len(numbers) not in counts or not all(number in range(1, available + 1) for number in numbers):
         how_many = " or ".join(map(str, counts))
@@ -108,6 +110,6 @@ def dimensions(asked: Any, available: int, counts: tuple[int, ...]) -> list[int]
     return [int(number) - 1 for number in numbers]
 
 
-def leading(asked: Any, available: int) -> list[int]:
-    """Return the positions of up to six dimensions; the first two by default."""
-    return list(range(min(available, 2))) if asked is None else dimensions(asked, available, (1, 2, 3, 4, 5, 6))
+def leading(asked: Any, available: int, default: int = 2) -> list[int]:
+    """Return the positions of up to six dimensions; the first `default` if none is asked for."""
+    return list(range(min(available, default))) if asked is None else dimensions(asked, available, (1, 2, 3, 4, 5, 6))

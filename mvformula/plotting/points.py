@@ -20,12 +20,17 @@ _MOST_LEVELS_IN_LEGEND = 36
 _MOST_CODES = 7
 
 
+def thinning(ax: Axes, length: int) -> np.ndarray:
+    """Choose the rows to draw: a fixed random choice where all would be a blot, and the plot says so."""
+    if length <= MOST_POINTS:
+        return np.arange(length)
+    canvas.remark(ax, f"{MOST_POINTS:,} of {length:,} rows")
+    return np.sort(np.random.default_rng(0).choice(length, MOST_POINTS, replace=False))
+
+
 def thinned(ax: Axes, sample: Sample) -> Sample:
-    """Return the rows to draw: a fixed random choice where all would be a blot, and the plot says so."""
-    if len(sample) <= MOST_POINTS:
-        return sample
-    canvas.remark(ax, f"{MOST_POINTS:,} of {len(sample):,} rows")
-    return sample.take(np.sort(np.random.default_rng(0).choice(len(sample), MOST_POINTS, replace=False)))
+    """Return the rows of a sample that `thinning` chooses."""
+    return sample.take(thinning(ax, len(sample)))
 
 
 def scatter(

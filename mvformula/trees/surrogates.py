@@ -15,14 +15,17 @@ def find_surrogates(split: Split, members: Members) -> None:
     population = members.population
     sides = split.branches(members.values(split.predictor)) % 3
     totals = np.bincount(sides, members.weights, 3)[:2]
+    means = np.bincount(sides, members.weights * population.y[members.rows], 3)[:2] / totals
     sides, found = sides.astype(float), []
     for position, predictor in enumerate(population.predictors):
         if position == split.predictor:
             continue
         levels, counts = population.tally(position, members.rows, sides, members.weights, 3, True)
-        known = levels != predictor.missing
-        mimic = _by_cut if predictor.ordered else _by_category
-        agreement, surrogate = mimic(position, predictor, levels[known], counts[known, :2])
+        levels, counts = levels[levels != predictor.missing], counts[levels != predictor.missing, :2]
+        if predictor.ordered:
+            agreement, surrogate = _by_cut(position, predictor, levels, counts)
+        else:
+            agreement, surrogate = _by_category(position, predictor, levels, counts, means)
         if surrogate and agreement > totals.max() * (1 + 1e-10):
             found.append((surrogate, (agreement - totals.max()) / totals.min()))
     split.surrogates = sorted(found, key=lambda pair: -round(pair[1], 10))[:MOST_SURROGATES]
@@ -41,11 +44,13 @@ def _by_cut(position: int, predictor: Predictor, levels: np.ndarray, counts: np.
 
 
 def _by_category(
-    position: int, predictor: Predictor, levels: np.ndarray, counts: np.ndarray
+    position: int, predictor: Predictor, levels: np.ndarray, counts: np.ndarray, means: np.ndarray
 ) -> tuple[float, Split | None]:
     levels, counts = levels[counts.any(axis=1)], counts[counts.any(axis=1)]
-    branches = np.where(counts[:, 0] == counts[:, 1], counts.sum(axis=0).argmax(), counts.argmax(axis=1))
-    if np.bincount(branches, counts.sum(axis=1), 2).min() < _LEAST_EACH_WAY:
+    # As in rpart, an evenly divided level joins the larger side, or failing that the one with the higher mean.
+    default = np.lexsort((means, counts.sum(axis=0)))[-1]
+    branches = np.where(counts[:, 0] == counts[:, 1], default, counts.argmax(axis=1))
+    if len(np.unique(branches)) < 2:
         return 0, None
     return counts.max(axis=1).sum(), split_by_levels(position, predictor, levels, branches)
 

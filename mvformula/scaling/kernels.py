@@ -1,0 +1,67 @@
+"""The compiled loops over all pairs. Pairs are in SciPy's condensed order, and points have a row per dimension."""
+
+import numpy as np
+
+from mvformula.numerics.jit import compiled
+
+_FAST = {"reassoc", "contract", "arcp", "nsz"}
+
+
+@compiled(fastmath=_FAST)
+def pull(points: np.ndarray, targets: np.ndarray, weights: np.ndarray, out: np.ndarray) -> tuple[float, float]:
+    """Add to `out` each point's Σ w (target / d) (x_i − x_j), and return Σ w d² and Σ w d target.
+
+    The first is the numerator of the Guttman transform. `weights` is empty where they are all 1.
+    """
+    dimensions, n = points.shape
+    work, squares, cross, start = np.empty(n), 0.0, 0.0, 0
+    for i in range(n - 1):
+        count = n - 1 - i
+        for j in range(count):
+            work[j] = 0.0
+        for k in range(dimensions):
+            here, others = points[k, i], points[k, i + 1 :]
+            for j in range(count):
+                work[j] += (here - others[j]) * (here - others[j])
+        target = targets[start : start + count]
+        if len(weights):
+            weight = weights[start : start + count]
+            for j in range(count):
+                distance = np.sqrt(work[j])
+                squares += weight[j] * work[j]
+                cross += weight[j] * distance * target[j]
+                work[j] = weight[j] * target[j] / (distance + 1e-150)
+        else:
+            for j in range(count):
+                distance = np.sqrt(work[j])
+                squares += work[j]
+                cross += distance * target[j]
+                work[j] = target[j] / (distance + 1e-150)
+        for k in range(dimensions):
+            here, others, theirs, total = points[k, i], points[k, i + 1 :], out[k, i + 1 :], 0.0
+            for j in range(count):
+                step = work[j] * (here - others[j])
+                total += step
+                theirs[j] -= step
+            out[k, i] += total
+        start += count
+    return squares, cross
+
+
+@compiled(fastmath=_FAST)
+def times(condensed: np.ndarray, squared: bool, vectors: np.ndarray, out: np.ndarray) -> None:
+    """Add to `out` the product of each row of `vectors` with the symmetric matrix, or with that of its squares."""
+    count, n = vectors.shape
+    work, start = np.empty(n), 0
+    for i in range(n - 1):
+        length = n - 1 - i
+        row = condensed[start : start + length]
+        for j in range(length):
+            work[j] = row[j] * row[j] if squared else row[j]
+        for k in range(count):
+            here, others, theirs, total = vectors[k, i], vectors[k, i + 1 :], out[k, i + 1 :], 0.0
+            for j in range(length):
+                total += work[j] * others[j]
+                theirs[j] += work[j] * here
+            out[k, i] += total
+        start += length

@@ -1,0 +1,68 @@
+"""How well a map fits, condensed from its pairs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mvformula.scaling import pairs
+from mvformula.scaling.stress import Stress
+
+_READINGS = ((1e-4, "perfect"), (0.025, "excellent"), (0.05, "good"), (0.1, "fair"), (0.2, "poor"))
+_MOST_KNOTS = 200_000
+
+
+@dataclass(frozen=True)
+class Quality:
+    """A map's fit.
+
+    Attributes
+    ----------
+    shares : ndarray
+        Each point's share of the squared error.
+    knots : tuple of ndarray
+        Inputs, and the distances in the map that they call for.
+    """
+
+    stress: float
+    rsquared: float
+    shares: np.ndarray
+    knots: tuple[np.ndarray, np.ndarray]
+    is_collapsed: bool
+
+    def targets(self, inputs: np.ndarray) -> np.ndarray:
+        """Transform new inputs as the fitted ones were; beyond their range, go on at the mean slope."""
+        x, y = self.knots
+        slope = (y[-1] - y[0]) / (x[-1] - x[0]) if x[-1] > x[0] else y[-1] / x[-1]
+        return np.maximum(np.interp(inputs, x, y) + slope * (inputs - np.clip(inputs, x[0], x[-1])), 0)
+
+
+def reading(stress: float) -> str:
+    """Put stress-1 in Kruskal's (1964) words."""
+    return next((word for limit, word in _READINGS if stress <= limit), "very poor")
+
+
+def assess(loss: Stress, points: np.ndarray) -> Quality:
+    """Measure a map."""
+    distances, fitted, stress = loss.fitted(points)
+    total = loss.dot() + loss.twins
+    at_zero = loss.line(distances)[0] if loss.kind == "interval" else 0
+    sums = loss.dot(distances), loss.dot(fitted) + loss.twins * at_zero
+    spreads = (
+        loss.dot(distances, distances) - sums[0] ** 2 / total,
+        loss.dot(fitted, fitted) + loss.twins * at_zero**2 - sums[1] ** 2 / total,
+    )
+    varies = min(spreads) > 1e-12 * sums[0] ** 2 / total
+    rsquared = (loss.dot(distances, fitted) - sums[0] * sums[1] / total) ** 2 / np.prod(spreads) if varies else np.nan
+
+    some = np.arange(0, len(fitted), 1 + len(fitted) // _MOST_KNOTS)
+    some = some if loss.weights is None else some[loss.weights[some] > 0]
+    inputs, which = np.unique(loss.given[some], return_inverse=True)
+    # Least squares shrinks the fit; at the optimum, points are drawn toward the unshrunk one.
+    knots = inputs, np.bincount(which, fitted[some]) / np.bincount(which) / (1 - stress**2)
+    grades = [len(np.unique(np.round(100 * values / values.max()))) for values in (distances[some], inputs)]
+
+    errors = np.square(np.subtract(distances, fitted, out=fitted), out=fitted)
+    if loss.weights is not None:
+        errors *= loss.weights
+    shares = pairs.times(errors, np.ones((1, len(points))))[0] if stress > 1e-7 else np.ones(len(points))
+    return Quality(stress, min(rsquared, 1), shares / shares.sum(), knots, stress < 0.01 and 2 * grades[0] <= grades[1])

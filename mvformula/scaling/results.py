@@ -1,0 +1,397 @@
+"""The Results of multidimensional scaling."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mvformula.base.checks import Check
+from mvformula.base.model import Model
+from mvformula.base.results import Fact, Results, numbered
+from mvformula.common.procrustes import Procrustes, procrustes
+from mvformula.data.source import Source
+from mvformula.design.sample import Sample
+from mvformula.errors import DataError, NotApplicableError, TooLargeError, check_number
+from mvformula.output.table import Kind, Table
+from mvformula.progress import progress
+from mvformula.scaling import pairs, placement, plots
+from mvformula.scaling.arrows import fit_arrows
+from mvformula.scaling.classical import Gram, with_constant
+from mvformula.scaling.new_points import read_new_distances
+from mvformula.scaling.quality import Quality, assess, reading
+from mvformula.scaling.solutions import Solution
+from mvformula.scaling.stress import Stress
+
+# A map that was fitted without pairs is judged on all of them up to this size, and past it on a sample of points.
+_MOST_POINTS_PAIRED, _POINTS_SAMPLED = 5_000, 2_000
+_MOST_POINTS_DECOMPOSED = 1_500
+_METHODS = {
+    "ratio": "metric, ratio level",
+    "interval": "metric, interval level",
+    "primary": "non-metric; tied inputs may differ in the map (primary)",
+    "secondary": "non-metric; tied inputs stay tied (secondary)",
+}
+
+
+class MDSResults(Results):
+    """A fitted map. Each axis is signed so that its farthest point is positive.
+
+    Plots: `"map"` (`dims=` two or three, `color=`, `labels=`, `arrows=`), `"shepard"` and `"stress"` (`max_ndim=`).
+    """
+
+    _title = "Multidimensional scaling"
+    _headline = "points"
+    _estimates = ("points",)
+    _plots = plots.PLOTS
+
+    def __init__(self, model: Model[Any], solution: Solution, loss: Stress | None = None) -> None:
+        super().__init__(model)
+        self._solution = solution
+        if loss is not None:
+            self._loss = loss
+
+    @cached_property
+    def _judged(self) -> np.ndarray:
+        """The points whose pairs the stress is measured on."""
+        n = len(self._solution.points)
+        if self._solution.projection is None or n <= _MOST_POINTS_PAIRED:
+            return np.arange(n)
+        return np.sort(np.random.default_rng(self.model.seed).choice(n, _POINTS_SAMPLED, replace=False))
+
+    @property
+    def _is_sampled(self) -> bool:
+        return len(self._judged) < len(self._solution.points)
+
+    @cached_property
+    def _loss(self) -> Stress:
+        distances = self.model._measure_pairs(self._judged) if self._is_sampled else self.model.distances()
+        return self.model.stress_of(distances, self.model.design.sample.weights[self._judged])
+
+    @cached_property
+    def _quality(self) -> Quality:
+        return assess(self._loss, self._solution.points[self._judged])
+
+    @property
+    def _dimensions(self) -> pd.Index:
+        return numbered("Dim", self.model.ndim)
+
+    @property
+    def formula(self) -> str:
+        """The formula of the distances; empty if they were given."""
+        given = self.model.formula
+        return given if isinstance(given, str) else given._model.formula if given._model else ""
+
+    @property
+    def points(self) -> pd.DataFrame:
+        """The map: centred, on principal axes, and as near as may be in the input's units."""
+        return pd.DataFrame(self._solution.points, self.model.labels.copy(), self._dimensions, copy=True)
+
+    @property
+    def stress(self) -> float:
+        """Kruskal's stress-1, from 0 to 1. A classical fit reports the ratio form."""
+        return self._quality.stress
+
+    @property
+    def rsquared(self) -> float:
+        """The squared correlation of the map's distances with the transformed input."""
+        return self._quality.rsquared
+
+    @property
+    def converged(self) -> bool:
+        """Whether the best start converged."""
+        return self._solution.converged
+
+    @property
+    def history(self) -> pd.Series:
+        """The best start's stress after each step."""
+        return pd.Series(self._solution.history or [self.stress], name="stress").rename_axis("step")
+
+    @property
+    def starts(self) -> pd.Series:
+        """The stress that each start reached."""
+        finals = self._solution.finals or [self.stress]
+        return pd.Series(finals, pd.RangeIndex(1, len(finals) + 1, name="start"), name="stress")
+
+    @property
+    def n_best(self) -> int:
+        """How many starts came within 0.01% of the best stress."""
+        return int((self.starts <= self.starts.min() * 1.0001 + 1e-7).sum())
+
+    @property
+    def point_stress(self) -> pd.Series:
+        """Each point's share of the squared error."""
+        if self._is_sampled:
+            raise TooLargeError(
+                f"point_stress needs every pair; the limit for this fit is {_MOST_POINTS_PAIRED:,} points."
+            )
+        return pd.Series(self._quality.shares, self.model.labels.copy(), name="point_stress", copy=True)
+
+    @cached_property
+    def _gram(self) -> Gram:
+        distances = with_constant(self._loss.given, self.model.add, self._solution.constant)
+        return Gram(distances, self.model.design.sample.weights)
+
+    def _classical_eigenvalues(self) -> np.ndarray:
+        if self._solution.eigenvalues is None:
+            raise NotApplicableError("Eigenvalues belong to method='classical'. For this fit, see stress and rsquared.")
+        return self._solution.eigenvalues
+
+    @property
+    def eigenvalues(self) -> pd.Series:
+        """The first `ndim` eigenvalues of a classical fit."""
+        return pd.Series(
+            self._classical_eigenvalues()[: self.model.ndim], self._dimensions, name="eigenvalue", copy=True
+        )
+
+    @cached_property
+    def _spectrum(self) -> np.ndarray:
+        leading = self._classical_eigenvalues()
+        return leading if self._solution.projection else self._gram.spectrum()
+
+    @property
+    def _has_cheap_spectrum(self) -> bool:
+        return bool(self._solution.projection) or len(self._solution.points) <= _MOST_POINTS_DECOMPOSED
+
+    @property
+    def all_eigenvalues(self) -> pd.Series:
+        """Every eigenvalue of a classical fit, negative ones too. It takes a full decomposition."""
+        return pd.Series(self._spectrum, numbered("Dim", len(self._spectrum)), name="eigenvalue", copy=True)
+
+    @property
+    def gof(self) -> pd.Series:
+        """The map's share of the absolute, and of the positive, eigenvalues, as R's `cmdscale`."""
+        totals = [np.abs(self._spectrum).sum(), np.maximum(self._spectrum, 0).sum()]
+        return pd.Series(self.eigenvalues.sum() / np.array(totals), ["absolute", "positive"], name="gof")
+
+    @cached_property
+    def _lowest_eigenvalue(self) -> float:
+        return min(self._spectrum[-1] if self._has_cheap_spectrum else self._gram.extreme(1, -1, 1e-6)[0][0], 0)
+
+    def shepard(self) -> pd.DataFrame:
+        """List the known pairs.
+
+        Returns
+        -------
+        DataFrame
+            The input `dissimilarity`, the map's `distance`, and the `fitted` transformation of the input.
+        """
+        return self._shepard(None)
+
+    def _shepard(self, most: int | None) -> pd.DataFrame:
+        loss, labels = self._loss, self.model.labels[self._judged].to_flat_index()
+        pairs.check_pairs_fit(len(labels), 3 if most else 9)
+        distances, fitted, _ = loss.fitted(self._solution.points[self._judged])
+        places = np.arange(len(fitted)) if loss.weights is None else np.flatnonzero(loss.weights)
+        if most and len(places) > most:
+            places = np.random.default_rng(0).choice(places, most, replace=False)
+        index = pd.MultiIndex.from_arrays(
+            [labels.take(end) for end in pairs.ends(places, len(labels))], names=["a", "b"]
+        )
+        columns = {"dissimilarity": loss.given, "distance": distances, "fitted": fitted}
+        return pd.DataFrame({name: values[places] for name, values in columns.items()}, index)
+
+    def stress_by_dimension(self, max_ndim: int = 5) -> pd.Series:
+        """Refit in one to `max_ndim` dimensions.
+
+        Returns
+        -------
+        Series
+            The stress of each.
+        """
+        check_number("max_ndim", max_ndim, 1, whole=True)
+        counts = pd.RangeIndex(1, min(max_ndim, len(self._solution.points) - 1) + 1, name="ndim")
+        fits = (
+            self if k == self.model.ndim else self.update(ndim=k, init=None) for k in progress(counts, "Dimensions")
+        )
+        return pd.Series([fit.stress for fit in fits], counts, name="stress")
+
+    def procrustes(self, target: Any) -> Procrustes:
+        """Lay the map over a target.
+
+        Parameters
+        ----------
+        target : DataFrame, array or MDSResults
+            Matched by label where it has labels. It may lack some points.
+
+        Returns
+        -------
+        Procrustes
+            With `points` in the target's units, `disparity` and `plot()`.
+        """
+        return procrustes(self.points, getattr(target, "points", target))
+
+    def fit_variables(self, formula: str | None = None, data: Any = None) -> pd.DataFrame:
+        """Find the direction in which each variable grows fastest across the map.
+
+        Parameters
+        ----------
+        formula : str, optional
+            Numeric variables; the map's own by default.
+        data : DataFrame, optional
+            A row for each point, matched by label; the map's own table by default.
+
+        Returns
+        -------
+        DataFrame
+            A direction of unit length, and the `rsquared` of the variable on the map.
+        """
+        return fit_arrows(self.points, self.model.design, formula, data)
+
+    def transform(self, new: Any = None) -> pd.DataFrame:
+        """Place new points, leaving the map as it is.
+
+        Parameters
+        ----------
+        new : DataFrame or array, optional
+            Rows with the formula's variables; or distances, with a column for each point of the map.
+
+        Returns
+        -------
+        DataFrame
+        """
+        model = self.model
+        if new is None:
+            return self.points
+        if model.measure is None or isinstance(new, np.ndarray) or self._names_points(new):
+            distances = read_new_distances(new, model.labels)
+            return pd.DataFrame(self._place(distances.to_numpy()), distances.index, self._dimensions)
+        source = Source.of(new)
+        sample = self._replay(source)
+        placed = sample.frame(self._scores(sample), self._dimensions)
+        named = model.labels.name is not None and source.find(str(model.labels.name))
+        return placed.set_axis(pd.Index(source.peek(named))) if named else placed
+
+    def _names_points(self, new: Any) -> bool:
+        columns = getattr(new, "columns", None)
+        inputs = {name for variable in self.model.measure.design.formula.variables.values() for name in variable.inputs}
+        return (
+            columns is not None and self.model.labels.isin(list(columns)).all() and not inputs <= set(map(str, columns))
+        )
+
+    def _replay(self, new: Any) -> Sample:
+        if new is None:
+            return self.model.design.sample
+        if self.model.measure is None:
+            raise NotApplicableError("This map came from distances. Pass the new points' distances to transform().")
+        return self.model.measure.design.replay(new, self.model.measure.coding.keys)
+
+    def _scores(self, sample: Sample) -> np.ndarray:
+        measure = self.model.measure
+        if self._solution.projection:
+            centre, axes = self._solution.projection
+            return (measure.coordinates(sample) - centre) @ axes
+        fitted = np.ascontiguousarray(measure.coordinates(measure.design.sample))
+        parts = sample.parts(len(fitted), "Placing points")
+        return np.concatenate([self._place(measure.between(measure.coordinates(part), fitted)) for part in parts])
+
+    def _place(self, distances: np.ndarray) -> np.ndarray:
+        points, weights, solution = self._solution.points, self.model.design.sample.weights, self._solution
+        if solution.eigenvalues is None:
+            return placement.by_majorisation(self._quality.targets(distances), points, weights)
+        if self._is_sampled:
+            raise DataError("This map is too large to place points by their distances. Pass their variables.")
+        mean_squares = pairs.times(self._gram.distances, weights[None] / weights.sum(), squared=True)[0]
+        adjusted = np.where(distances == 0, 0, with_constant(distances, self.model.add, solution.constant))
+        return placement.by_projection(adjusted, mean_squares, points, weights)
+
+    def _per_row(self, sample: Sample) -> pd.DataFrame:
+        return sample.frame(self._scores(sample) if sample.padded else self._solution.points, self._dimensions)
+
+    def _measures(self) -> dict[str, Any]:
+        return {"ndim": self.model.ndim, "stress": self.stress, "rsquared": self.rsquared}
+
+    def _warnings(self) -> dict[str, str]:
+        n, ndim, spread = len(self._solution.points), self.model.ndim, self._solution.points.std(axis=0)
+        found = {}
+        if n - 1 < 4 * ndim:
+            found["too_few_points"] = (
+                f"too few points for {ndim} dimensions, so a low stress says little; {4 * ndim + 1} is the usual least"
+            )
+        if self._quality.is_collapsed and self.model.method == "nonmetric":
+            found["collapsed"] = (
+                "the map has collapsed into a few clumps, so its low stress is spurious; try method='metric'"
+            )
+        elif empty := int((spread < 1e-5 * spread.max()).sum()):
+            found["collapsed"] = f"the map has collapsed into {ndim - empty} of its {ndim} dimensions"
+        if not self.converged:
+            found["unconverged"] = "the fit did NOT converge; raise max_iter"
+        return found
+
+    def _checks(self) -> Iterator[Check]:
+        yield Check("stress", self.stress, flagged=self.stress > 0.2, note=f"{reading(self.stress).capitalize()}.")
+        warnings = self._warnings()
+        for name in ("too_few_points", "collapsed", "unconverged"):
+            yield Check(name, float(name in warnings), flagged=name in warnings, note=warnings.get(name, ""))
+        if self._solution.eigenvalues is None:
+            lone = self.n_best == 1 < len(self.starts)
+            yield Check(
+                "best_recurred",
+                self.n_best,
+                flagged=lone,
+                note=f"Of {len(self.starts)} starts." + " Raise n_starts." * lone,
+            )
+        else:
+            lowest = self._lowest_eigenvalue
+            large = bool(-lowest > self.eigenvalues.iloc[-1] > 0)
+            yield Check("lowest_eigenvalue", lowest, flagged=large, note="It outweighs the last dimension." * large)
+        if not self._is_sampled:
+            shares = self.point_stress
+            heavy = bool(shares.max() > 4 / len(shares) and self.stress > 0.01)
+            yield Check(
+                "worst_point", shares.max(), flagged=heavy, note=f"The share of '{shares.idxmax()}' in the error."
+            )
+
+    def _data_facts(self) -> list[Fact]:
+        given = self.model.formula
+        if isinstance(given, str):
+            return [*super()._data_facts(), *self.model.facts()]
+        weights = [fact for fact in super()._data_facts() if fact[0] == "Weights"]
+        return (given._model.data_facts() if given._model else []) + given._facts() + weights
+
+    def _facts(self) -> list[Fact]:
+        model, solution = self.model, self._solution
+        sampled = f", estimated on {len(self._judged):,} random points" * self._is_sampled
+        facts = [("Method", "classical" if model.method == "classical" else f"SMACOF, {_METHODS[model.kind]}")]
+        if model.add:
+            facts.append(("Constant", f"{solution.constant:.6g} ({model.add.capitalize()})"))
+        if model.pair_weights is not None:
+            facts.append(("Pairs", "weighted as given"))
+        if solution.eigenvalues is None:
+            first = "classical" if model.init is None else "as given"
+            facts.append(
+                (
+                    "Starts",
+                    f"{len(self.starts)}, the first {first}; the best recurred in {self.n_best} (seed {model.seed})",
+                )
+            )
+        facts.append(
+            ("Stress-1", f"{self.stress:.4f} ({reading(self.stress)}){sampled}; R squared {self.rsquared:.4f}")
+        )
+        return facts + [("Warning", text) for text in self._warnings().values()]
+
+    def _eigenvalue_table(self) -> Table:
+        lowest, notes = self._lowest_eigenvalue, []
+        if self._has_cheap_spectrum:
+            notes.append(
+                "The map holds {:.1%} of the absolute and {:.1%} of the positive eigenvalues.".format(*self.gof)
+            )
+        if lowest < 0:
+            count = (
+                f"{(self._spectrum < 0).sum():,} eigenvalues are"
+                if self._has_cheap_spectrum
+                else "Some eigenvalues are"
+            )
+            notes.append(f"{count} negative, down to {lowest:.6g}: the distances are not Euclidean. See add=.")
+        return Table("Eigenvalues", self.eigenvalues.to_frame(), "estimate", notes, {"eigenvalue": "Eigenvalue"})
+
+    def _tables(self) -> dict[str, Callable[[], Table]]:
+        def points() -> Table:
+            frame = self.points if self._is_sampled else self.points.assign(point_stress=self._quality.shares)
+            kinds: dict[str, Kind] = {name: "percent" if name == "point_stress" else "estimate" for name in frame}
+            return Table("Coordinates", frame, kinds, headings={"point_stress": "% of stress"})
+
+        return ({} if self._solution.eigenvalues is None else {"eigenvalues": self._eigenvalue_table}) | {
+            "points": points
+        }

@@ -1,0 +1,120 @@
+"""Minimise stress by majorisation, with quasi-Newton steps in its place whenever they lower the stress."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.distance import squareform
+
+from mvformula.errors import DataError, listed
+from mvformula.progress import Meter
+from mvformula.scaling.classical import Gram
+from mvformula.scaling.stress import Stress
+
+_MEMORY = 8
+_PATIENCE = 3
+_PERFECT = 1e-7
+_MOST_POINTS_FOR_PATHS = 1_000
+
+
+@dataclass(frozen=True)
+class Run:
+    """One start's map, and its stress after each step."""
+
+    points: np.ndarray
+    history: list[float]
+    converged: bool
+
+
+def minimise(stress: Stress, start: np.ndarray, tolerance: float, max_iter: int, meter: Meter) -> Run:
+    """Improve a map until three steps together lower the stress by less than `tolerance` of itself."""
+    points = np.array((start - start.mean(axis=0)).T / start.std(), order="C")
+    value, gradient, squares = stress.value_and_gradient(points)
+    history, memory = [np.sqrt(value)], deque[tuple[np.ndarray, np.ndarray, float]](maxlen=_MEMORY)
+    # Equal weights give the Guttman transform itself; for others, twice the diagonal majorises their matrix.
+    curvature = stress.degrees + 1 if stress.weights is None else 2 * stress.degrees
+    while len(history) <= max_iter:
+        if history[-1] < _PERFECT or (
+            len(history) > _PATIENCE and history[-1] >= history[-1 - _PATIENCE] * (1 - tolerance)
+        ):
+            return Run(points.T, history, True)
+        majorised = gradient * squares / (2 * (1 - value)) / curvature
+        for step in _steps(gradient, majorised, memory, curvature):
+            moved = points - (step - step.mean(axis=1, keepdims=True))
+            if (trial := stress.value_and_gradient(moved))[0] < value:
+                break
+        else:
+            return Run(points.T, history, True)
+        change, turn = moved - points, trial[1] - gradient
+        if (product := np.vdot(change, turn)) > 0:
+            memory.append((change, turn, product))
+        points, (value, gradient, squares) = moved, trial
+        history.append(np.sqrt(value))
+        meter.step()
+    return Run(points.T, history, False)
+
+
+def _steps(gradient: np.ndarray, majorised: np.ndarray, memory: deque, curvature: np.ndarray) -> Iterator[np.ndarray]:
+    """Yield steps to try: limited-memory BFGS, a shorter one, then the majorisation step."""
+    if memory:
+        step, shares = gradient.copy(), []
+        for change, turn, product in reversed(memory):
+            shares.append(np.vdot(change, step) / product)
+            step -= shares[-1] * turn
+        step *= memory[-1][2] / np.vdot(memory[-1][1], memory[-1][1] / curvature) / curvature
+        for (change, turn, product), share in zip(memory, reversed(shares), strict=True):
+            step += (share - np.vdot(turn, step) / product) * change
+        yield step
+        yield step / 3
+        memory.clear()
+    yield majorised
+    # Negative fitted distances, which the interval level allows, void the guarantee.
+    yield majorised / 10
+
+
+def classical_start(stress: Stress, weights: np.ndarray, ndim: int) -> np.ndarray:
+    """Return the classical map, with missing distances filled by shortest paths, or for many points by the mean."""
+    distances = stress.given
+    if stress.weights is not None and not stress.weights.all():
+        if len(weights) <= _MOST_POINTS_FOR_PATHS:
+            from scipy.sparse.csgraph import shortest_path
+
+            known = squareform(np.where(stress.weights > 0, distances + 1e-7 * distances.max(), 0) / distances.max())
+            filled = squareform(shortest_path(known * 1e3, directed=False), checks=False) * distances.max() / 1e3
+        else:
+            filled = np.float64(stress.dot(distances) / stress.dot())
+        distances = np.where(stress.weights > 0, distances, filled)
+    return Gram(distances, weights).points(ndim, tolerance=1e-2)[1]
+
+
+def best_of(
+    stress: Stress, first: np.ndarray, count: int, seed: int | None, tolerance: float, max_iter: int
+) -> tuple[Run, list[float]]:
+    """Run from `first`, then by turns from shaken copies of it and from random maps; return each start's stress too."""
+    generator, size = np.random.default_rng(seed), first.std()
+    # An empty axis could never leave zero.
+    first = first + (first.std(axis=0) < 1e-9 * size) * generator.standard_normal(first.shape) * size * 1e-4
+    with Meter("Lowering stress") as meter:
+        best = minimise(stress, first, tolerance, max_iter, meter)
+        finals = [best.history[-1]]
+        while len(finals) < count and best.history[-1] >= _PERFECT:
+            start = first * (len(finals) % 2) + generator.standard_normal(first.shape) * size / 2
+            run = minimise(stress, start, tolerance, max_iter, meter)
+            finals.append(run.history[-1])
+            best = run if run.history[-1] < best.history[-1] * (1 - 1e-6) else best
+    return best, finals
+
+
+def check_connected(weights: np.ndarray, labels: object) -> None:
+    """Refuse points that no chain of known distances links."""
+    linked = squareform(weights > 0)
+    reached = frontier = np.arange(len(linked)) == linked.sum(axis=1).argmax()
+    while frontier.any():
+        frontier = linked[frontier].any(axis=0) & ~reached
+        reached = reached | frontier
+    if not reached.all():
+        raise DataError(
+            f"The points are disconnected: no known distance links {listed(np.asarray(labels)[~reached])} to the "
+            "others, so they cannot be placed. Give at least one such distance, or leave them out."
+        )

@@ -1,0 +1,131 @@
+"""Kruskal's stress-1, under each admissible transformation of the input."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.optimize import isotonic_regression
+from scipy.spatial.distance import pdist
+
+from mvformula.scaling import pairs
+
+_NO_WEIGHTS = pairs.frozen(np.empty(0))
+
+
+@dataclass(frozen=True)
+class Stress:
+    """The loss of a map.
+
+    Attributes
+    ----------
+    given : ndarray
+        The input distances, with 0 for a missing one.
+    weights : ndarray or None
+        Of the pairs, with 0 for a missing one.
+    kind : {"ratio", "interval", "primary", "secondary"}
+        The last two are monotone, and name the rule for ties.
+    twins : float
+        The weight of the pairs within repeated rows, which are zero apart in the input and in the map.
+    """
+
+    given: np.ndarray
+    weights: np.ndarray | None
+    kind: str
+    twins: float = 0.0
+
+    def dot(self, *vectors: np.ndarray) -> float:
+        """Return the weighted sum of a product over the pairs, with no temporary vector."""
+        factors = [*vectors, *([] if self.weights is None else [self.weights])]
+        return float(np.einsum(",".join("i" * len(factors)) + "->", *factors)) if factors else len(self.given)
+
+    @cached_property
+    def _given_squares(self) -> float:
+        return self.dot(self.given, self.given)
+
+    @cached_property
+    def degrees(self) -> np.ndarray:
+        """The weight of each point's pairs."""
+        n = pairs.point_count(self.given)
+        return np.full(n, n - 1.0) if self.weights is None else pairs.times(self.weights, np.ones((1, n)))[0]
+
+    @cached_property
+    def _ties(self) -> tuple[np.ndarray, np.ndarray]:
+        """The rank of each pair's input, and how many pairs have each rank. Only rounding is taken for a tie."""
+        given = (
+            self.given
+            if self.weights is None
+            else np.where(self.weights > 0, self.given, self.given[self.weights.argmax()])
+        )
+        order = np.argsort(given)
+        ranks = np.empty(len(order), np.intp)
+        ranks[order] = np.append(0, (np.diff(given[order]) > 1e-13 * given[order[1:]]).cumsum())
+        return ranks, np.bincount(ranks)
+
+    def line(self, distances: np.ndarray) -> tuple[float, float]:
+        """Regress the map's distances on the input: return the intercept and the slope."""
+        if self.kind == "ratio":
+            return 0.0, self.dot(self.given, distances) / self._given_squares
+        total = self.dot() + self.twins
+        x, y = self.dot(self.given) / total, self.dot(distances) / total
+        spread = self._given_squares - total * x * x
+        slope = (
+            (self.dot(self.given, distances) - total * x * y) / spread if spread > 1e-12 * self._given_squares else 0
+        )
+        return y - slope * x, slope
+
+    def fit(self, distances: np.ndarray) -> float:
+        """Overwrite the map's distances with their least-squares fit, and return the twins' squared error."""
+        if self.kind in ("ratio", "interval"):
+            intercept, slope = self.line(distances)
+            np.multiply(self.given, slope, out=distances)
+            distances += intercept
+            return self.twins * intercept**2
+        ranks, counts = self._ties
+        if self.kind == "secondary" or len(counts) == len(ranks):
+            mass = counts if self.weights is None else np.bincount(ranks, self.weights)
+            sums = np.bincount(ranks, distances if self.weights is None else distances * self.weights)
+            isotonic_regression(sums / mass, weights=mass).x.take(ranks, out=distances, mode="clip")
+            return 0.0
+        # Tied pairs may take any order, so they are sorted by distance; each ends up clipped to its rank's range.
+        span = 2.0 ** np.ceil(np.log2(distances.max() * 1.01))
+        keys = ranks * span + distances
+        if self.weights is None:
+            keys.sort()
+            fitted = isotonic_regression(keys - np.repeat(np.arange(len(counts)) * span, counts)).x
+        else:
+            order = np.argsort(keys)
+            order = order[self.weights[order] > 0]
+            fitted, counts = (
+                isotonic_regression(distances[order], weights=self.weights[order]).x,
+                np.bincount(ranks[order]),
+            )
+        last = counts.cumsum() - 1
+        np.clip(distances, fitted[last - counts + 1][ranks], fitted[last][ranks], out=distances)
+        return 0.0
+
+    def fitted(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+        """Return a map's distances, their fit and stress-1."""
+        distances = pdist(points)
+        fitted = distances.copy()
+        error = self.fit(fitted)
+        step = 1 << 18
+        for start in range(0, len(fitted), step):
+            part = slice(start, start + step)
+            error += np.sum((distances[part] - fitted[part]) ** 2 * (1 if self.weights is None else self.weights[part]))
+        return distances, fitted, float(np.sqrt(error / self.dot(distances, distances)))
+
+    def value_and_gradient(self, points: np.ndarray) -> tuple[float, np.ndarray, float]:
+        """Return squared stress-1 and its gradient for centred points (a row per dimension), and Σ w d²."""
+        from mvformula.scaling.kernels import pull
+
+        targets, size = self.given, self._given_squares
+        if self.kind != "ratio":
+            targets = pdist(points.T)
+            size = self.fit(targets) + self.dot(targets, targets)
+        gradient, weights = np.zeros_like(points), _NO_WEIGHTS if self.weights is None else pairs.frozen(self.weights)
+        squares, cross = pull(points, pairs.frozen(targets), weights, gradient)
+        spread = (
+            points * points.shape[1] if self.weights is None else points * self.degrees - pairs.times(weights, points)
+        )
+        explained = cross * cross / size / squares
+        return max(1 - explained, 0), 2 * (explained * spread - cross / size * gradient) / squares, squares
