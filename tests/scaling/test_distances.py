@@ -1,0 +1,130 @@
+"""Distances as they are typed, and as other libraries take them."""
+
+from io import StringIO
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.cluster.hierarchy import linkage
+from scipy.spatial.distance import squareform
+
+import mvformula as mv
+from tests.support import assert_close, load, refused
+
+VALUES = [1, 2, 4, 3, 5, 6]
+
+
+def typed(text, **options):
+    """Read a sheet whose rows are separated by semicolons."""
+    return pd.read_csv(StringIO(text.replace(";", "\n")), **options)
+
+
+SHEETS = {
+    "square": ",a,b,c,d;a,0,1,2,4;b,1,0,3,5;c,2,3,0,6;d,4,5,6,0",
+    "lower": ",a,b,c,d;a,0;b,1,0;c,2,3,0;d,4,5,6,0",
+    "upper": ",a,b,c,d;a,0,1,2,4;b,,0,3,5;c,,,0,6;d,,,,0",
+    "blank_diagonal": ",a,b,c,d;a;b,1;c,2,3;d,4,5,6",
+    "dashes": ",a,b,c,d;a,-;b,1,—;c,2,3,-;d,4,5,6,-",
+    "trimmed_lower": ",a,b,c;b,1;c,2,3;d,4,5,6",
+    "trimmed_upper": ",b,c,d;a,1,2,4;b,,3,5;c,,,6",
+    "no_last_column": ",a,b,c;a;b,1;c,2,3;d,4,5,6",
+    "shuffled_columns": ",d,a,b,c;a,4,0,1,2;b,5,1,0,3;c,6,2,3,0;d,0,4,5,6",
+    "spaces": ",a, b,c,d;a ,0, ;b,1,0; c,2,3,0;d,4,5,6,0",
+    "round_off": ",a,b,c,d;a,0,1.001,2,4;b,0.999,0,3,5;c,2,3,0,6;d,4,5,6,0",
+}
+LONG = "from,to,km;a,b,1;c,a,2;a,d,4;b,c,3;d,b,5;c,d,6;b,a,1;a,a,0"
+LABELLED = {
+    **{name: typed(text) for name, text in SHEETS.items()},
+    **{f"{name}_indexed": typed(text, index_col=0) for name, text in SHEETS.items()},
+    "header_only": typed("a,b,c,d;0;1,0;2,3,0;4,5,6,0"),
+    "long": typed(LONG),
+    "long_series": typed(LONG, index_col=[0, 1])["km"],
+    "long_with_columns_named_like_points": typed(LONG).set_axis(["a", "b", "d"], axis=1),
+}
+
+
+@pytest.mark.parametrize("form", LABELLED)
+def test_labelled_forms(form):
+    d = mv.as_distance(LABELLED[form])
+    assert list(d.labels) == list(d.matrix.columns) == list("abcd")
+    assert_close(d.condensed, VALUES)
+
+
+@pytest.mark.parametrize(
+    "given", [VALUES, np.array(VALUES), pd.Series(VALUES), squareform(VALUES), [[0], [1, 0], [2, 3, 0], [4, 5, 6, 0]]]
+)
+def test_unlabelled_forms(given):
+    assert_close(mv.as_distance(given).matrix, squareform(VALUES))
+
+
+@pytest.mark.parametrize("text", ["id,1,2,3,4;1,0;2,1,0;3,2,3,0;4,4,5,6,0", "id,1,2,3;2,1;3,2,3;4,4,5,6"])
+def test_numbers_as_labels(text):
+    d = mv.as_distance(typed(text))
+    assert_close(d.condensed, VALUES)
+    assert list(d.labels) == [1, 2, 3, 4]
+
+
+def test_similarities_zeros_and_blanks():
+    assert_close(mv.as_distance(typed(",a,b,c;a,1;b,-.5,1;c,1,,1"), similarity=True).condensed, [1.5, 0, None])
+    assert_close(mv.as_distance(typed("x,y,km;a,b,0;a,c,2")).condensed, [0, 2, None])
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [
+        (typed(",a,b,c;a,0,1,2;b,1.5,0,3;c,2,9,0"), ["not symmetric", "('b', 'c') is 3", "9"]),
+        (typed(",a,b,c;a,0;b,-1,0;c,-2,3,0"), ["negative", "-2", "('a', 'c')"]),
+        (typed(",a,b,c;a,0;b,1,0;x,2,3,0"), ["same labels", "'x'", "'c'"]),
+        (typed(",a,b,c;a,1;b,.5,1;c,.2,.3,1"), ["diagonal", "similarity=True"]),
+        (typed(",a,b,c;a,0;b,1,0;c,2,far,0"), ["'b'", "'far'"]),
+        (pd.DataFrame(squareform([1, 2, 3]), list("aba"), list("aba")), ["repeats", "'a'"]),
+        (typed("x,y,km;a,b,1;a,c,2;b,c,3;a,b,4"), ["more than once", "'a', 'b'"]),
+        (typed("x,y,km;a,b,1;a,,2"), ["two labels"]),
+        (typed("x,y,km;a,b,near;a,c,far"), ["a number"]),
+        (np.ones((5, 2)), ["square", "5 rows"]),
+        ([1, 2, 3, 4], ["condensed", "4 entries"]),
+        ([1, np.inf, 3], ["infinite"]),
+        ([np.nan] * 3, ["no distances"]),
+        ([], ["no distances"]),
+    ],
+)
+def test_bad_distances(given, words):
+    with refused(*words):
+        mv.as_distance(given)
+
+
+def test_bad_similarities():
+    with refused("at most 1", "9", "('b', 'c')"):
+        mv.as_distance(typed(",a,b,c;a;b,7;c,2,9"), similarity=True)
+    with refused("diagonal must be 1"):
+        mv.as_distance(squareform([0.1, 0.2, 0.3]), similarity=True)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"metric": "taxi"}, ["'taxi'", "'cityblock'"]),
+        ({"p": 3}, ["minkowski"]),
+        ({"metric": "jaccard", "standardize": True}, ["standardised"]),
+        ({"metric": "braycurtis"}, ["negative", "'y'"]),
+        ({"metric": "haversine"}, ["latitude", "'x'"]),
+        ({"metric": "cosine"}, ["all zeros"]),
+        ({"id": "name"}, ["repeats", "'p'"]),
+        ({"id": "absent"}, ["'absent'"]),
+    ],
+)
+def test_bad_options(options, words):
+    with refused(*words):
+        mv.distance("~ x + y", {"x": [0, 100, 2], "y": [0, -1, 5], "name": ["p", "q", "p"]}, **options)
+
+
+@pytest.mark.parametrize("method", ["single", "average", "ward"])
+def test_linkage_takes_the_pairs_and_numpy_the_square(method):
+    d = mv.distance("~ .", load("usarrests"))
+    assert_close(linkage(d, method), linkage(d.condensed, method))
+    assert_close(np.asarray(d), squareform(d.condensed))
+
+
+def test_summary_shapes():
+    d = mv.as_distance([11, 22, 33])
+    assert [d.summary(shape).as_text().count("22") for shape in ("triangle", "square")] == [1, 2]

@@ -1,0 +1,244 @@
+"""Maps against their definitions, at their limits, and as pictures."""
+
+import tracemalloc
+from contextlib import contextmanager
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import isotonic_regression
+from scipy.spatial.distance import pdist, squareform
+
+import mvformula as mv
+from mvformula.errors import TooLargeError
+from tests.support import assert_close, assert_close_up_to_sign, assert_same, load, refused, repeated
+
+KINDS = {
+    "ratio": {},
+    "interval": {"level": "interval"},
+    "primary": {"method": "nonmetric"},
+    "secondary": {"method": "nonmetric", "ties": "secondary"},
+}
+ROADS = mv.as_distance(load("eurodist"))
+GRADES = np.ceil(ROADS.condensed / 500)
+COUNTS = np.arange(21) % 3 + 1
+
+
+def cloud(n, p):
+    return pd.DataFrame(np.random.default_rng(1).normal(size=(n, p))).add_prefix("x")
+
+
+def stress_by_definition(kind, given, d, w):
+    given, d, w = (values[(w > 0) & ~np.isnan(given)] for values in (given, d, w))
+    if kind == "ratio":
+        fitted = given * np.sum(w * given * d) / np.sum(w * given**2)
+    elif kind == "interval":
+        fitted = np.polyval(np.polyfit(given, d, 1, w=np.sqrt(w)), given)
+    elif kind == "primary":
+        order = np.lexsort((d, given))
+        fitted = isotonic_regression(d[order], weights=w[order]).x[order.argsort()]
+    else:
+        tie = np.unique(given, return_inverse=True)[1]
+        fitted = isotonic_regression(np.bincount(tie, w * d) / np.bincount(tie, w), weights=np.bincount(tie, w)).x[tie]
+    return np.sqrt(np.sum(w * (d - fitted) ** 2) / np.sum(w * d**2))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("extras", ["", "pairs", "counts", "holes", "pairs counts holes"])
+def test_stress_equals_its_definition_and_never_rises(kind, extras):
+    given = np.where(np.arange(210) % 9 == 4, np.nan, GRADES) if "holes" in extras else GRADES
+    pair_weights = np.arange(210) % 5 / 2 if "pairs" in extras else None
+    counts = COUNTS if "counts" in extras else None
+    res = mv.mds(given, weights=counts, pair_weights=pair_weights, n_starts=2, **KINDS[kind])
+
+    rows = np.repeat(np.arange(21), 1 if counts is None else counts)
+    given, w = (
+        squareform(matrix[np.ix_(rows, rows)], checks=False)
+        for matrix in (
+            squareform(given),
+            squareform(np.ones(210) if pair_weights is None else pair_weights) + np.eye(21),
+        )
+    )
+    points = res.points.to_numpy()[rows]
+    assert_close(res.stress, stress_by_definition(kind, given, pdist(points), w))
+    assert res.converged
+    assert res.history.is_monotonic_decreasing
+    assert_close([res.history.iloc[-1], res.starts.min(), res.point_stress.sum()], [res.stress, res.stress, 1], 1e-6)
+    assert_close([*points.mean(axis=0), np.cov(points.T)[0, 1]], [0, 0, 0], atol=1e-10)
+    assert points[:, 0].var() > points[:, 1].var()
+
+
+@pytest.mark.parametrize("options", [{"method": "classical"}, *KINDS.values()])
+def test_weights_repeat_rows(options):
+    frame, options = load("usarrests")[:21], {"metric": "cityblock", "standardize": True, **options}
+    weighted, plain = mv.mds("~ .", frame, weights=COUNTS, **options), mv.mds("~ .", repeated(frame, COUNTS), **options)
+    assert_close([weighted.stress, weighted.rsquared], [plain.stress, plain.rsquared], 1e-6)
+    assert_close(repeated(weighted.points, COUNTS), plain.points, atol=1e-4)
+
+
+def test_fit_measures_follow_from_the_shepard_table():
+    res = mv.mds(ROADS, method="nonmetric", n_starts=1)
+    table = res.shepard()
+    errors = squareform((table["distance"] - table["fitted"]) ** 2).sum(axis=0)
+    assert table.loc[("Athens", "Rome"), "dissimilarity"] == 817
+    assert_close(table["distance"], pdist(res.points))
+    assert_close(res.rsquared, table["distance"].corr(table["fitted"]) ** 2)
+    assert_close(res.point_stress, errors / errors.sum())
+    assert res.stress_by_dimension(3).is_monotonic_decreasing
+
+
+def test_pair_weights_match_by_label():
+    weights = 1 / ROADS.matrix
+    desired = mv.mds(ROADS, pair_weights=1 / ROADS.condensed, n_starts=1).points
+    assert_same(mv.mds(ROADS, pair_weights=weights.iloc[::-1, ::-1], n_starts=1).points, desired)
+
+
+def test_a_boolean_matrix_picks_pairs():
+    desired = mv.mds(np.where(ROADS.condensed < 2000, ROADS.condensed, np.nan), n_starts=1).stress
+    assert_close(mv.mds(ROADS, pair_weights=ROADS.matrix < 2000, n_starts=1).stress, desired)
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        pdist(cloud(150, 6), "cityblock"),
+        pdist(np.indices((5, 5, 5)).reshape(3, -1).T, "cityblock"),
+        pdist(np.indices((11, 11)).reshape(2, -1).T),
+        np.ones(120 * 119 // 2),
+    ],
+    ids=["distinct", "threefold", "twofold_then_zero", "all_equal"],
+)
+def test_classical_agrees_with_a_full_decomposition(given):
+    centring = np.eye(n := len(squareform(given))) - 1 / n
+    gram = centring @ squareform(given**2) @ centring / -2
+    values = np.linalg.eigh(gram)[0][::-1]
+    res = mv.mds(given, method="classical", ndim=5)
+    points, noise = res.points.to_numpy(), 1e-9 * values[0]
+    assert_close(res.eigenvalues, values[:5], atol=noise)
+    assert_close(res.all_eigenvalues, values, atol=noise)
+    assert_close(gram @ points, points * values[:5], atol=noise)
+    assert_close(points.T @ points, np.diag(values[:5]), atol=noise)
+    assert_close(res.stress, stress_by_definition("ratio", given, pdist(points), np.ones(len(given))), atol=1e-12)
+
+
+def test_negative_eigenvalues_are_reported():
+    assert "9 eigenvalues are negative" in mv.mds(ROADS, method="classical").summary().as_text()
+
+
+@pytest.mark.parametrize("options", [{"method": "classical", "add": add} for add in (None, "cailliez", "lingoes")])
+def test_classical_transform_gives_back_the_points(options):
+    res = mv.mds(ROADS, **options)
+    assert_close(res.transform(ROADS.matrix.iloc[:, ::-1]), res.points)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_transform_gives_back_the_points(kind):
+    res = mv.mds(ROADS, n_starts=1, **KINDS[kind])
+    assert_close(res.transform(ROADS.matrix), res.points, atol=0.1)
+
+
+def test_new_rows_come_back_one_for_one():
+    frame = load("usarrests")
+    res = mv.mds("~ .", frame, standardize=True, n_starts=1)
+    desired = res.points[:3].copy()
+    desired.iloc[1] = np.nan
+    assert_same(res.transform(frame[:3].replace({"assault": {263: np.nan}})), desired, atol=1e-4)
+
+
+def test_disconnected_points_are_named():
+    links = ~np.logical_xor.outer(*[ROADS.labels.isin(["Lisbon", "Madrid"])] * 2)
+    with refused("disconnected", "'Lisbon', 'Madrid'"):
+        mv.mds(ROADS.matrix.where(links))
+    with refused("disconnected", "'Lisbon', 'Madrid'"):
+        mv.mds(ROADS, pair_weights=links * 1.0)
+
+
+@pytest.mark.parametrize(
+    ("given", "options", "words"),
+    [
+        ([1, 2, 2], {"ndim": 3}, ["Too few points"]),
+        (np.zeros(6), {}, ["identical"]),
+        ([1, 2, np.nan], {"method": "classical"}, ["missing", "method='metric'"]),
+        ([1, 2, np.nan], {"missing": "raise"}, ["missing", "('1', '2')"]),
+        (ROADS, {"ties": "primary"}, ["'ties'"]),
+        (ROADS, {"metric": "cosine"}, ["'metric'", "formula"]),
+        (ROADS, {"init": np.ones((21, 2))}, ["init"]),
+        (ROADS, {"pair_weights": -np.ones(210)}, ["pair_weights"]),
+    ],
+)
+def test_refusals(given, options, words):
+    with refused(*words):
+        mv.mds(given, **options)
+
+
+@pytest.mark.parametrize(
+    ("given", "options", "check", "words"),
+    [
+        (pdist(cloud(16, 4).add(np.arange(16) % 2 * 50, axis=0)), {"method": "nonmetric"}, "collapsed", "clumps"),
+        (pdist(cloud(12, 1)), {"method": "classical"}, "collapsed", "1 of its 2"),
+        (pdist(cloud(8, 4)), {}, "too_few_points", "too few points"),
+        (ROADS, {"max_iter": 2}, "unconverged", "NOT converge"),
+    ],
+)
+def test_doubtful_maps_are_flagged(given, options, check, words):
+    res = mv.mds(given, **options)
+    assert words in res.summary().as_text()
+    assert res.diagnostics().loc[check, "value"] == 1
+
+
+def test_a_sound_map_has_no_warning():
+    assert "Warning" not in mv.mds(pdist(cloud(9, 4))).summary().as_text()
+
+
+@contextmanager
+def allocating_at_most(size):
+    tracemalloc.start()
+    try:
+        yield
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak <= size
+
+
+@pytest.mark.parametrize("options", [{}, {"level": "interval"}, {"weights": "w"}])
+def test_a_metric_fit_holds_at_most_four_condensed_vectors(options):
+    frame, options = cloud(2000, 3).assign(w=np.arange(2000) % 2 + 1), {"max_iter": 3, **options}
+    mv.mds("~ . - w", frame[:20], **options).summary()
+    with allocating_at_most(4 * 8 * 2000 * 1999 / 2):
+        assert 0 < mv.mds("~ . - w", frame, **options).stress < 1
+
+
+@pytest.mark.parametrize("analysis", [mv.distance, mv.mds])
+def test_a_huge_problem_is_refused_before_allocation(analysis):
+    frame = cloud(100_000, 2)
+    with allocating_at_most(5e7), refused("100,000 points", "GB", "method='classical'", error=TooLargeError):
+        analysis("~ .", frame)
+
+
+def test_classical_scaling_of_a_formula_needs_no_pairs():
+    frame = cloud(100_000, 3) * [3, 2, 1]
+    with allocating_at_most(5e7):
+        res = mv.mds("~ .", frame, method="classical")
+    assert_close_up_to_sign(res.points, mv.pca("~ .", frame, scale=False, ncomp=2).scores, atol=1e-9)
+
+
+def test_the_map_is_drawn_at_equal_aspect():
+    res = mv.mds(ROADS, method="classical")
+    ax = res.plot()
+    assert ax.get_aspect() == 1
+    assert_close(ax.collections[0].get_offsets(), res.points)
+
+
+def test_three_dimensions_are_drawn_at_equal_aspect():
+    ax = mv.mds(ROADS, method="classical", ndim=3).plot(dims=(1, 2, 3))
+    units = np.ptp([ax.get_xlim(), ax.get_ylim(), ax.get_zlim()], axis=1) / ax.get_box_aspect()
+    assert_close(units, [units[0]] * 3)
+
+
+def test_the_other_plots_show_their_numbers():
+    res = mv.mds(ROADS, method="classical")
+    drawn = np.asarray(res.plot("shepard").collections[0].get_offsets())
+    assert_close(np.sort(drawn, axis=0), np.sort(res.shepard()[["dissimilarity", "distance"]], axis=0))
+    assert_close(res.plot("stress", max_ndim=3).lines[0].get_ydata(), res.stress_by_dimension(3))
+    assert_close(ROADS.plot().images[0].get_array(), ROADS.matrix)
