@@ -35,6 +35,12 @@ def answers():
     return frame.assign(**{f"q{number}": item for number, item in enumerate(items.T, 1)})
 
 
+def segments():
+    """Return `people` with a `y1` that every tree splits by `x1`: new rows need only the predictors in use."""
+    frame = people()
+    return frame.assign(y1=frame["y1"] + 12 * (frame["x1"] > frame["x1"].median()))
+
+
 @dataclass(frozen=True)
 class Analysis:
     function: Callable
@@ -55,7 +61,11 @@ class Analysis:
     """As a tree does: a missing predictor costs no row, and an unseen level is no error."""
     unit_free: bool = True
     """Whether the tests ignore units; an unscaled PCA's do not."""
+    sign_free: bool = True
+    """Whether they ignore a scale's direction; a tree numbers its nodes upward and merges thin levels downward."""
     has_tests: bool = True
+    places_by_iteration: bool = False
+    """As SMACOF does: a fitted row, given anew, is placed afresh, and lands on its point only to convergence."""
 
     @property
     def variable(self):
@@ -63,6 +73,38 @@ class Analysis:
 
     def fit(self, data=None, formula=None, **options):
         return self.function(formula or self.formula, self.data() if data is None else data, **self.options | options)
+
+
+def tree(response, **options):
+    classes = response == "group"
+    return Analysis(
+        mv.tree,
+        mv.Tree,
+        f"{response} ~ x1 + x2 + region",
+        ("x1", "x2") if classes else ("x1", "x2", response),
+        ("region",) + (response,) * classes,
+        options,
+        data=segments,
+        row_methods=("apply", "predict") + ("predict_proba",) * classes,
+        keeps_incomplete=True,
+        sign_free=False,
+        has_tests=options["method"] != "cart",
+    )
+
+
+def mds(**options):
+    return Analysis(
+        mv.mds,
+        mv.MDS,
+        "~ x1 + x2 + x3 + region",
+        ("x1", "x2", "x3"),
+        ("region",),
+        options,
+        row_methods=("transform",),
+        row_tables=("points",),
+        places_by_iteration=options["method"] != "classical",
+        has_tests=False,
+    )
 
 
 ANALYSES = {
@@ -147,6 +189,14 @@ ANALYSES = {
         options={"ncomp": 2, "y_ncomp": 1},
         row_methods=("predict",),
     ),
+    "tree-ftest": tree("y1", method="ftest"),
+    "tree-cart": tree("y1", method="cart"),
+    "tree-cart-classes": tree("group", method="cart"),
+    "tree-chaid": tree("y1", method="chaid", min_split=20, min_leaf=7),
+    "tree-chaid-classes": tree("group", method="chaid", min_split=20, min_leaf=7),
+    "mds-classical": mds(method="classical"),
+    "mds-metric": mds(method="metric", n_starts=1),
+    "mds-nonmetric": mds(method="nonmetric", n_starts=1),
 }
 
 

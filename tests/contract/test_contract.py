@@ -3,6 +3,7 @@
 import inspect
 import pickle
 import warnings
+from contextlib import suppress
 
 import matplotlib
 import numpy as np
@@ -33,6 +34,15 @@ def assert_same_fit(one, other, analysis):
     assert_same(findings(one, analysis), findings(other, analysis))
 
 
+def without_folds(found):
+    """Leave out the cross-validated figures: random folds are dealt by row position."""
+    kept = {}
+    for name, table in found.items():
+        rows, columns = ([not str(label).startswith("cv_") for label in axis] for axis in table.axes)
+        kept[name] = table.loc[rows, columns]
+    return kept
+
+
 def per_row(res, analysis, new=None):
     """Put what each method gives for the rows side by side."""
     parts = []
@@ -40,6 +50,11 @@ def per_row(res, analysis, new=None):
         given = getattr(res, method)(new)
         parts += given if isinstance(given, tuple) else [given]
     return pd.concat(parts, axis=1)
+
+
+def fitted_rows(analysis, data=None):
+    """Say how to ask for the fitted rows so that the answer equals that for new ones to full precision."""
+    return (analysis.data() if data is None else data) if analysis.places_by_iteration else None
 
 
 def with_gaps(data, column, positions):
@@ -184,7 +199,11 @@ class TestIsolation:
     def test_editing_what_was_returned_is_harmless(self, analysis):
         res = analysis.fit()
         names = [name for name, member in inspect.getmembers(type(res)) if isinstance(member, property)]
-        for values in [*res.tables.values(), *(getattr(res, name) for name in names if not name.startswith("_"))]:
+        returned = list(res.tables.values())
+        for name in (name for name in names if not name.startswith("_")):
+            with suppress(mv.NotApplicableError):
+                returned.append(getattr(res, name))
+        for values in returned:
             if isinstance(values, pd.DataFrame | pd.Series) and len(values) > 1:
                 values.iloc[0] = values.iloc[-1]
         assert_same_fit(res, analysis.fit(), analysis)
@@ -200,7 +219,7 @@ class TestIsolation:
         assert copy.summary().as_text() == text
         assert_same(copy.update().glance(), res.glance())
         if analysis.row_methods:
-            assert_same(per_row(copy, analysis, analysis.data()), per_row(res, analysis))
+            assert_same(per_row(copy, analysis, analysis.data()), per_row(res, analysis, fitted_rows(analysis)))
 
 
 @every
@@ -216,7 +235,7 @@ class TestData:
     def test_row_order_changes_nothing_not_even_signs(self, analysis):
         data = analysis.data()
         res, shuffled = analysis.fit(), analysis.fit(data.sample(frac=1, random_state=0))
-        assert_same_fit(shuffled, res, analysis)
+        assert_same(without_folds(findings(shuffled, analysis)), without_folds(findings(res, analysis)))
         assert_same(shuffled.augment().loc[data.index], res.augment())
 
     def test_missing_values_are_dropped_and_counted(self, analysis):
@@ -246,7 +265,7 @@ class TestData:
         res, plain = analysis.fit(other), analysis.fit(data)
         assert_same(res.tables, plain.tables)
         if analysis.row_methods:
-            assert_same(per_row(res, analysis, other), per_row(plain, analysis))
+            assert_same(per_row(res, analysis, other), per_row(plain, analysis, fitted_rows(analysis, data)))
 
     def test_labels_stay_text(self, analysis):
         name = "<b>R&D|50%_$\\frac$"
@@ -297,22 +316,28 @@ class TestCalling:
 
 
 class TestNewRows:
+    @over(lambda analysis: analysis.places_by_iteration)
+    def test_fitted_rows_land_on_their_points(self, analysis):
+        # Stress is quadratic at its minimum, so the default tol of 1e-10 fixes the points to about its square root.
+        res = analysis.fit()
+        assert_same(res.transform(analysis.data()), res.points, atol=1e-5 * res.points.abs().max(axis=None))
+
     @with_new_rows
     def test_one_for_one_under_their_own_index(self, analysis):
         res, positions, labels = analysis.fit(), [9, 2, 2, 30], ["z", "a", "z", "m"]
-        fitted, new = per_row(res, analysis), analysis.data().iloc[positions].set_axis(labels)
+        fitted, new = per_row(res, analysis, fitted_rows(analysis)), analysis.data().iloc[positions].set_axis(labels)
         assert fitted.index.equals(analysis.data().index)
         assert_same(per_row(res, analysis, new[new.columns[::-1]]), fitted.iloc[positions].set_axis(labels))
         assert_same(per_row(res, analysis, new.iloc[:1]), fitted.iloc[positions[:1]].set_axis(labels[:1]))
         assert per_row(res, analysis, new.iloc[:0]).shape == (0, fitted.shape[1])
-        assert_same(res.augment(new), res.augment().iloc[positions].set_axis(labels))
+        assert_same(res.augment(new), res.augment(fitted_rows(analysis)).iloc[positions].set_axis(labels))
 
     @with_new_rows
     def test_incomplete_row(self, analysis):
         res, new = analysis.fit(), analysis.data().iloc[:3]
         given = per_row(res, analysis, with_gaps(new, analysis.variable, [1]))
         assert given.iloc[1].notna().tolist() == [analysis.keeps_incomplete] * given.shape[1]
-        assert_same(given.iloc[[0, 2]], per_row(res, analysis).iloc[[0, 2]])
+        assert_same(given.iloc[[0, 2]], per_row(res, analysis, fitted_rows(analysis)).iloc[[0, 2]])
 
     @with_new_rows
     def test_absent_column_is_named(self, analysis):

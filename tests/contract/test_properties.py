@@ -23,9 +23,9 @@ def assert_same_tests(analysis, data):
 @over(lambda analysis: analysis.has_tests and analysis.unit_free and analysis.numeric)
 @given(draws=st.data())
 def test_units(analysis, draws):
-    data = analysis.data()
+    data, factors = analysis.data(), [1, -1, 2.54] if analysis.sign_free else [1, 2.54]
     for column in analysis.numeric:
-        data[column] *= draws.draw(st.sampled_from([1, -1, 2.54])) * 10.0 ** draws.draw(st.integers(-12, 12))
+        data[column] *= draws.draw(st.sampled_from(factors)) * 10.0 ** draws.draw(st.integers(-12, 12))
     assert_same_tests(analysis, data)
 
 
