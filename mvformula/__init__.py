@@ -12,7 +12,8 @@ from mvformula.components.pcr import PCRResults
 from mvformula.correlation.model import CanCorr, cancorr
 from mvformula.correlation.results import CanCorrResults
 from mvformula.data.published import from_cov
-from mvformula.discriminant.model import LDA, lda
+from mvformula.discriminant.model import LDA, QDA, lda, qda
+from mvformula.discriminant.qda import QDAResults
 from mvformula.discriminant.results import LDAResults
 from mvformula.errors import (
     DataError,
@@ -24,6 +25,12 @@ from mvformula.errors import (
     TooLargeError,
 )
 from mvformula.output.summary import Summary
+from mvformula.quantification.first import Quant1Results
+from mvformula.quantification.model import Quant1, Quant2, Quant3, quant1, quant2, quant3
+from mvformula.quantification.second import Quant2Results
+from mvformula.quantification.third import Quant3Results
+from mvformula.regression.manova import MANOVAResults
+from mvformula.regression.model import MANOVA, manova
 from mvformula.scaling.distances import Distance, as_distance
 from mvformula.scaling.model import MDS, distance, mds
 from mvformula.scaling.results import MDSResults
@@ -34,9 +41,11 @@ __version__ = version("mvformula")
 
 __all__ = [
     "LDA",
+    "MANOVA",
     "MDS",
     "PCA",
     "PCR",
+    "QDA",
     "CanCorr",
     "CanCorrResults",
     "DataError",
@@ -46,6 +55,7 @@ __all__ = [
     "FactorResults",
     "FormulaError",
     "LDAResults",
+    "MANOVAResults",
     "MDSResults",
     "MVFormulaError",
     "Model",
@@ -53,6 +63,13 @@ __all__ = [
     "OptionError",
     "PCAResults",
     "PCRResults",
+    "QDAResults",
+    "Quant1",
+    "Quant1Results",
+    "Quant2",
+    "Quant2Results",
+    "Quant3",
+    "Quant3Results",
     "Results",
     "Summary",
     "TooLargeError",
@@ -65,8 +82,13 @@ __all__ = [
     "factor",
     "from_cov",
     "lda",
+    "manova",
     "mds",
     "pca",
     "pcr",
+    "qda",
+    "quant1",
+    "quant2",
+    "quant3",
     "tree",
 ]

@@ -1,5 +1,6 @@
 """The base of every model: a formula, a table and options."""
 
+import copy
 import dataclasses
 import inspect
 from collections.abc import Callable, Collection
@@ -12,7 +13,8 @@ from statsmodels.base import model as statsmodels_base
 
 from mvformula.data.source import WEIGHTS, Source
 from mvformula.design.coding import Coding
-from mvformula.design.design import Design
+from mvformula.design.design import Design, read_weights
+from mvformula.design.sample import Sample
 from mvformula.errors import FormulaError, NotApplicableError, OptionError, listed, suggestion
 from mvformula.formula.terms import Formula, Term, parse, updated
 from mvformula.output import cells
@@ -149,6 +151,27 @@ class Model(statsmodels_base.Model, Generic[R]):
         if formula is not None or source.was_pickled:
             options["formula"] = updated(self.design.formula, formula or "~ .", source)
         return dataclasses.replace(self, data=source, **options)
+
+    def weighted_replay(self, new: Any, keys: list[str]) -> Sample:
+        """Read new rows, with their weights if the fit's weights are a column that they have too."""
+        source = Source.of(new)
+        sample = self.design.replay(source, keys)
+        column = (
+            source.find(str(self.weights))
+            if pd.api.types.is_scalar(self.weights) and self.weights is not None
+            else None
+        )
+        if column is None:
+            return sample
+        return dataclasses.replace(
+            sample, table_weights=np.nan_to_num(read_weights(column, source).values.astype(float))
+        )
+
+    def on(self, sample: Sample) -> Self:
+        """Return this model over other rows or weights of the same table, with its levels and transforms as learned."""
+        other = copy.copy(self)
+        other.design = self.design.on(sample)
+        return other
 
     def data_facts(self) -> list[tuple[str, str]]:
         """State the formula, the rows used and the weights, for a summary."""

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mvformula.base.results import Results, numbered
-from mvformula.errors import NotApplicableError
+from mvformula.errors import NotApplicableError, check_number, check_seed
 from mvformula.numerics import inference
 from mvformula.output.table import Kind, Table, table_of_tests
 
@@ -89,6 +89,29 @@ class CanonicalResults(Results):
             A test table with rows `wilks`, `pillai`, `hotelling` and `roy`.
         """
         return inference.multivariate_tests(self._eigenvalues, *self._classical_degrees())
+
+    def permutation_test(self, n: int = 999, seed: int | None = 0) -> pd.DataFrame:
+        """Test the relation by shuffling one side's rows, which needs no normality and holds under shrinkage.
+
+        Parameters
+        ----------
+        n : int
+            The number of shuffles.
+        seed : int or None
+            Fixed by default, so that a rerun gives the same table.
+
+        Returns
+        -------
+        DataFrame
+            A test table with `value` and `pvalue`. Under a ridge or shrinkage, its rows `pillai` and `roy` are the
+            sum and the largest of the squared shrunk correlations.
+        """
+        check_number("n", n, 1, whole=True)
+        check_seed(seed)
+        return self._shuffle(n, seed)
+
+    def _shuffle(self, n: int, seed: int | None) -> pd.DataFrame:
+        raise NotImplementedError
 
     @property
     def tests(self) -> pd.DataFrame:

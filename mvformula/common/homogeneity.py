@@ -1,6 +1,6 @@
 """Box's M over groups of rows, or the reason why it does not apply."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,6 @@ import pandas as pd
 from mvformula.base.checks import Check, check_from_test
 from mvformula.design.coding import Coding
 from mvformula.design.design import Design
-from mvformula.design.sample import Sample
 from mvformula.numerics import inference
 from mvformula.numerics.moments import upper_factor
 from mvformula.numerics.triangle import triangulate
@@ -45,22 +44,23 @@ class Homogeneity:
         return check_from_test("box_m", self.test.loc["F"], f"The covariance matrices differ. {advice}", _LEVEL)
 
 
-def homogeneity(
-    design: Design, coding: Coding, columns: np.ndarray, labels: Iterable[object], groups: Iterable[Sample]
-) -> Homogeneity:
-    """Compare the groups' covariance matrices over some columns."""
+def homogeneity(design: Design, coding: Coding, columns: np.ndarray, factors: Sequence[str]) -> Homogeneity:
+    """Compare the covariance matrices of some columns over the cells of some factors."""
     p = len(columns)
     pooled, log_determinants, df = np.empty((0, p)), [], []
-    for label, group in zip(labels, groups, strict=True):
-        if group.total_weight <= p or len(group) <= p:
+    for cell, moments in design.moments_by(coding, factors):
+        label = ", ".join(str(design.levels(key)[code]) for key, code in zip(factors, cell, strict=True))
+        if moments.weight <= p:
             return Homogeneity.inapplicable(f"group '{label}' has too few rows for {p} variables, so it is singular")
-        triangle = triangulate(design.moments(coding, group), columns)
+        triangle = triangulate(moments, columns)
         if len(lost := np.setdiff1d(columns, triangle.kept)):
             cause = f"'{coding.names[lost[0]]}' is constant or redundant there"
             return Homogeneity.inapplicable(f"the covariance matrix of group '{label}' is singular ({cause})")
-        df.append(group.total_weight - 1)
+        df.append(moments.weight - 1)
         log_determinants.append(_log_determinant(triangle.factor, df[-1]))
         pooled = upper_factor(np.vstack([pooled, triangle.factor]))
+    if len(df) < 2:
+        return Homogeneity.inapplicable("there are no groups to compare")
     return Homogeneity(inference.box_m(log_determinants, _log_determinant(pooled, sum(df)), np.array(df), p))
 
 

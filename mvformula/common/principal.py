@@ -47,11 +47,11 @@ def check_scalable(moments: Moments, coding: Coding, way_out: str = "") -> None:
         raise DataError(f"A constant cannot be standardised, and {constant} does not vary. Leave it out{way_out}.")
 
 
-def principal_axes(moments: Moments, scale: bool, ddof: float = 1) -> Principal:
-    """Decompose the correlations, or with `scale=False` the covariances."""
+def principal_axes(moments: Moments, scale: bool | np.ndarray, ddof: float = 1) -> Principal:
+    """Decompose the correlations, or with `scale=False` the covariances; or divide the columns by given values."""
     assert moments.noise is not None
     sd = np.where(moments.is_constant, 0, moments.sd(ddof))
-    divisors = sd if scale else np.ones_like(sd)
+    divisors = scale if isinstance(scale, np.ndarray) else sd if scale else np.ones_like(sd)
     root = moments.root * (~moments.is_constant / divisors)
     # LAPACK is faster on tall matrices.
     vectors, singular, _ = np.linalg.svd(root.T, full_matrices=False)

@@ -42,7 +42,7 @@ def adequacy(axes: Principal, labels: pd.Index) -> Adequacy:
     index = [*labels, "overall"]
     if len(axes.eigenvalues) < p or p < 2 or moments.weight <= p:
         cause = "there is one variable" if p < 2 else "the correlation matrix is singular"
-        cause = "n is no more than the number of variables" if moments.weight <= p else cause
+        cause += ", since n is no more than the number of variables" * bool(moments.weight <= p)
         empty = pd.Series(np.nan, index, name="kmo"), make_tests(["sphericity"], *[np.nan] * 3)
         return Adequacy(*empty, f"KMO and Bartlett's test do not apply: {cause}.")
     inverse = (axes.vectors / axes.eigenvalues) @ axes.vectors.T

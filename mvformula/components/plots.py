@@ -150,11 +150,9 @@ def fit(results: PCRResults, ax: Axes | None, response: str | None = None, color
     position, ax = model.left.names.index(response), canvas.axes(ax, (5.8, 4.8))
     sample = points.thinned(ax, model.design.sample)
     pairs = np.column_stack([results._predicted(sample)[:, position], sample.matrix(model.left)[:, position]])
-    points.scatter(ax, pairs, sample, results._colouring(color))
-    ax.axline((pairs.mean(),) * 2, slope=1, color=canvas.GREY, linewidth=1)
-    ax.set_title(f"R² = {results.rsquared.iloc[position]:.3f}", loc="left")
-    ax.set(xlabel=f"Predicted {response}", ylabel=response)
-    return ax
+    return points.against_predictions(
+        ax, pairs, sample, results._colouring(color), response, results.rsquared[response]
+    )
 
 
 def coefficients(results: PCRResults, ax: Axes | None) -> Axes:

@@ -17,7 +17,7 @@ from mvformula.design.sample import Sample
 from mvformula.errors import DataError, check_choice
 from mvformula.numerics.moments import Moments
 from mvformula.numerics.permutation import permutation_tests, repeats_of
-from mvformula.numerics.ridge import shrunk_basis
+from mvformula.numerics.ridge import shrunk_whitening
 from mvformula.numerics.triangle import triangulate
 from mvformula.output.table import Kind, Table
 
@@ -159,26 +159,11 @@ class CanCorrResults(CanonicalResults):
         predicted = self._combine(sample, "x", self._x.coef @ slopes, y.slopes) + self._moments.mean[y.kept]
         return sample.frame(predicted, layout.coding.labels(y.kept))
 
-    def permutation_test(self, n: int = 999, seed: int | None = 0) -> pd.DataFrame:
-        """Test the relation by shuffling one side's rows, which needs no normality and holds with a ridge.
-
-        Parameters
-        ----------
-        n : int
-            The number of shuffles.
-        seed : int or None
-            Fixed by default, so that a rerun gives the same table.
-
-        Returns
-        -------
-        DataFrame
-            A test table with `value` and `pvalue`. With a ridge, its rows `pillai` and `roy` are the sum and the
-            largest of the squared shrunk correlations.
-        """
+    def _shuffle(self, n: int, seed: int | None) -> pd.DataFrame:
         sample, layout = self.model.design.sample, self.model.layout
         cases = repeats_of(sample.weights, min(len(layout.coding), 2 * len(sample)))
         y, x = (
-            self._combine(sample, name, shrunk_basis(side.root, self.model.ridge).weights)[cases]
+            self._combine(sample, name, shrunk_whitening(side.root, self.model.ridge))[cases]
             for name, side in (("y", self._y), ("x", self._x))
         )
         covariates = sample.matrix(layout.covariates)[np.ix_(cases, self._covariates)]

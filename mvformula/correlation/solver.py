@@ -9,8 +9,8 @@ from mvformula.design.coding import Coding
 from mvformula.errors import DataError, listed
 from mvformula.numerics.canonical import canonical_axes, correlations, signs, without_dust
 from mvformula.numerics.moments import Moments
-from mvformula.numerics.ridge import shrunk_basis
-from mvformula.numerics.triangle import explaining, triangulate
+from mvformula.numerics.ridge import shrunk_whitening
+from mvformula.numerics.triangle import explaining, partial_out, triangulate
 from mvformula.output.cells import count
 
 
@@ -72,15 +72,9 @@ class Solution:
 def solve(moments: Moments, layout: Layout, ridge: float) -> Solution:
     """Find the canonical variates."""
     z, x, y = layout.positions
-    controls = triangulate(moments, z)
-    z = controls.kept
-    basis = moments.root[:, z] @ controls.inverse
-    along = basis.T @ moments.root
-    residuals = moments.root - basis @ along
-    slopes = controls.inverse @ along
+    removed = partial_out(moments, z)
+    z, residuals, slopes, varies = removed.given, removed.root, removed.slopes, removed.varies
     if ridge:
-        assert moments.noise is not None
-        varies = np.linalg.norm(residuals, axis=0) > moments.noise + moments.noise[z] @ np.abs(slopes)
         x, y = x[varies[x]], y[varies[y]]
     else:
         x, y = (triangulate(moments, z, side).kept[len(z) :] for side in (x, y))
@@ -128,7 +122,7 @@ def _plain(moments: Moments, layout: Layout, z: np.ndarray, x: np.ndarray, y: np
 
 def _shrunk(y_root: np.ndarray, x_root: np.ndarray, ridge: float) -> tuple[np.ndarray, ...]:
     """Order the pairs by the shrunk criterion, but report the correlations that they really have."""
-    y_basis, x_basis = (shrunk_basis(root, ridge).weights for root in (y_root, x_root))
+    y_basis, x_basis = (shrunk_whitening(root, ridge) for root in (y_root, x_root))
     left, _, right = np.linalg.svd((y_root @ y_basis).T @ (x_root @ x_basis), full_matrices=False)
     y_coef, x_coef = y_basis @ left, x_basis @ right.T
     u, v = y_root @ y_coef, x_root @ x_coef

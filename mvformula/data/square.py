@@ -21,18 +21,19 @@ def read_square(matrix: Any) -> pd.DataFrame:
     elif isinstance(matrix, np.ndarray) and matrix.ndim == 2:
         matrix = pd.DataFrame(matrix, copy=False)
     table = snapshot(matrix)
+    table = _trimmed(table)
     if table.shape[1] == len(table) + 1 or (len(table) and _holds_labels(table.iloc[:, 0])):
-        table = table.iloc[:, 1:].set_axis(table.iloc[:, 0].tolist())
-    rows, columns = ([str(label).strip() for label in axis] for axis in table.axes)
-    numbered = [str(position) for position in range(len(table))]
-    if len(rows) == len(columns) and numbered in (rows, columns):
-        labels = table.columns if rows == numbered else table.index
-        rows = columns = [str(label).strip() for label in labels]
+        table = table.iloc[:, 1:].set_axis(table.iloc[:, 0].convert_dtypes().tolist())
+    rows, columns = ([_key(label) for label in axis] for axis in table.axes)
+    numbered = [[str(position + start) for position in range(len(table))] for start in (0, 1)]
+    if len(rows) == len(columns) and (rows == numbered[0] or (columns in numbered and table.columns.dtype.kind == "i")):
+        labels = table.columns if rows == numbered[0] and columns != numbered[1] else table.index
+        rows = columns = [_key(label) for label in labels]
     else:
         labels = _shared_labels(table, rows, columns)
     if labels.has_duplicates:
         raise DataError(f"The matrix repeats the labels {listed(labels[labels.duplicated()])}. Make them unique.")
-    position = {str(label).strip(): place for place, label in enumerate(labels)}
+    position = {_key(label): place for place, label in enumerate(labels)}
     places = [position[row] for row in rows], [position[column] for column in columns]
     values = _numbers(table)
     if any(place != list(range(len(labels))) for place in places):
@@ -42,8 +43,40 @@ def read_square(matrix: Any) -> pd.DataFrame:
     return pd.DataFrame(values, labels, labels, copy=False)
 
 
+def _key(label: Any) -> str:
+    """Match a header, which is text, with a row label that was read as a number."""
+    text = str(label).strip()
+    return str(int(text)) if text.isdecimal() else text
+
+
+def _trimmed(table: pd.DataFrame) -> pd.DataFrame:
+    """Drop the blank rows and the blank, nameless columns that a spreadsheet leaves at the end."""
+    while (
+        len(table)
+        and table.shape[1]
+        and str(table.columns[-1]).startswith("Unnamed: ")
+        and table.iloc[:, -1].isna().all()
+    ):
+        table = table.iloc[:, :-1]
+    # A blank row that has a label, or that keeps the table square, is the last of an upper triangle.
+    while len(table) and table.iloc[-1].isna().all() and _has_spare_row(table):
+        table = table.iloc[:-1]
+    return table
+
+
+def _has_spare_row(table: pd.DataFrame) -> bool:
+    if table.index.dtype.kind != "i":
+        return bool(table.index.isna()[-1])
+    first = [_key(label) for label in table.iloc[:-1, 0].convert_dtypes()]
+    return len(table) > table.shape[1] or first == [_key(label) for label in table.columns[1:]]
+
+
 def _holds_labels(first: pd.Series) -> bool:
-    return first.dtype.kind not in "fiub" and not first.astype(str).str.match(r"\s*[-−]?\d*\.\d|\s*\d+\s*$").any()
+    return (
+        first.dtype.kind not in "fiub"
+        and pd.api.types.infer_dtype(first) != "boolean"
+        and not first.astype(str).str.match(r"\s*[-−]?\d*\.\d|\s*\d+\s*$").any()
+    )
 
 
 def _shared_labels(table: pd.DataFrame, rows: list[str], columns: list[str]) -> pd.Index:
@@ -51,7 +84,12 @@ def _shared_labels(table: pd.DataFrame, rows: list[str], columns: list[str]) -> 
         return table.index
     # A triangle without its diagonal may lack its empty first row and last column, or the reverse.
     if rows[:-1] == columns[1:] and len(rows) > 1 and pd.isna(table.iloc[0, -1]):
-        return pd.Index([table.columns[0], *table.index])
+        return pd.Index(
+            [
+                int(columns[0]) if table.index.dtype.kind == "i" and columns[0].isdecimal() else table.columns[0],
+                *table.index,
+            ]
+        )
     if rows[1:] == columns[:-1] and len(rows) > 1 and pd.isna(table.iloc[-1, 0]):
         return pd.Index([table.index[0], *table.columns])
     if rows[:-1] == columns and len(rows) > 1:
@@ -70,8 +108,8 @@ def _numbers(table: pd.DataFrame) -> np.ndarray:
     values = np.empty(table.shape, order="F")
     for position, (label, cells) in enumerate(table.items()):
         if cells.dtype.kind not in "fiub":
-            # Journals print a dash on the diagonal.
-            cells = cells.mask(cells.astype(str).str.strip().isin(["-", "–", "—", "―", "－"]))
+            # Journals print a dash on the diagonal, and SAS a dot for a blank.
+            cells = cells.mask(cells.astype(str).str.strip().isin([".", "-", "–", "—", "―", "－"]))
         column = read_column(str(label), cells)
         if column.levels is not None:
             raise DataError(f"Column '{label}' of the matrix holds text: {listed(column.levels, 3)}. Use numbers.")

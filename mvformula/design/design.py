@@ -1,7 +1,8 @@
 """A formula applied to a table: its variables, their levels, the rows in use, and the replay on new rows."""
 
 import copy
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,10 @@ from mvformula.data.source import Source
 from mvformula.design.coding import Coding, code_terms
 from mvformula.design.evaluation import Evaluation, complete, settle_levels
 from mvformula.design.replay import replay
-from mvformula.design.sample import Sample, marked
+from mvformula.design.sample import Cell, Sample, marked
 from mvformula.errors import DataError, FormulaError, NotApplicableError, TooLargeError, check_choice, listed
 from mvformula.formula.terms import Formula, Term, keys_of
-from mvformula.numerics.moments import Moments, gather
+from mvformula.numerics.moments import Block, Moments, gather
 
 MOST_MOMENT_CELLS = 100_000_000
 _FEWEST_ROWS_FOR_ID = 10
@@ -57,7 +58,7 @@ class Design:
             _check_fits_covariance(formula, weights)
             self.nobs = source.covariance.nobs
             return
-        weight_column = None if weights is None else _read_weights(weights, source)
+        weight_column = None if weights is None else read_weights(weights, source)
         frequencies = None if weight_column is None else weight_column.values.astype(float)
         gaps = evaluation.gaps(key for key in formula.variables if missing == "raise" or key not in self.optional)
         if weight_column is not None and weight_column.gaps is not None:
@@ -122,28 +123,38 @@ class Design:
                 variable = self.formula.variables[key]
                 raise TooLargeError(
                     f"'{variable.label}' has a different level in each of the {len(levels):,} rows, so it is an ID "
-                    f"and not a factor. Leave it out ('. - {variable.text}'), or make it the index."
+                    f"and not a factor. Leave it out ('. - {variable.text}'), or make it the index or the id."
                 )
 
-    def moments(self, coding: Coding, sample: Sample | None = None) -> Moments:
-        """Gather the means and cross-products of the columns, over the rows in use or some of them."""
+    def moments(
+        self, coding: Coding, sample: Sample | None = None, prepare: Callable[..., Block] | None = None
+    ) -> Moments:
+        """Gather the means and cross-products of the columns, over the rows in use or some of them.
+
+        `prepare` turns each block and its weights into others first.
+        """
         if self.source.covariance:
             names = (self.formula.variables[piece.keys[0]].inputs[0] for piece in coding.pieces)
             moments = self.source.covariance.moments([self.source.names[name] for name in names])
         else:
             rows = self.sample if sample is None else sample
             _check_size(coding, len(rows))
-            moments = gather(lambda: rows.blocks(coding), len(rows), len(coding))
+            moments = gather(
+                lambda: starmap(prepare, rows.blocks(coding)) if prepare else rows.blocks(coding),
+                len(rows),
+                len(coding),
+                coding.is_categorical,
+            )
         if not np.isfinite(moments.norms).all():
             huge = coding.labels(np.flatnonzero(~np.isfinite(moments.norms))[:1])
             raise DataError(f"The values of {listed(huge)} are too large to square. Rescale them.")
-        return moments.with_noise(*self._precision(coding))
+        return self.with_noise(moments, coding)
 
-    def _precision(self, coding: Coding) -> tuple[np.ndarray, np.ndarray]:
-        """Say for each column whether it is stored in single precision, and whether it was read as it is."""
+    def with_noise(self, moments: Moments, coding: Coding) -> Moments:
+        """Tell the moments which columns are stored in single precision, and which were read as they are."""
         single = {key for key in coding.keys if self.columns[key].values.dtype == np.float32}
         read = {(key,) for key in coding.keys if not self.formula.variables[key].expression}
-        return (
+        return moments.with_noise(
             coding.per_column(not single.isdisjoint(piece.keys) for piece in coding.pieces),
             coding.per_column(piece.keys in read and piece.contrasts[0] is None for piece in coding.pieces),
         )
@@ -173,6 +184,19 @@ class Design:
             self._sample = self.sample.take(np.flatnonzero(~empty))
             self.nobs, self.n_incomplete = self._sample.total_weight, self.n_incomplete + int(empty.sum())
 
+    def moments_by(
+        self, coding: Coding, keys: Sequence[str], sample: Sample | None = None
+    ) -> Iterator[tuple[Cell, Moments]]:
+        """Yield the moments in each cell of some factors that has rows, by the cell's codes."""
+        for cell, rows in (self.sample if sample is None else sample).split(keys):
+            yield cell, self.moments(coding, rows)
+
+    def on(self, sample: Sample) -> "Design":
+        """Return this design over other rows or weights of the same table."""
+        other = copy.copy(self)
+        other._sample, other.nobs = sample, sample.total_weight
+        return other
+
     def narrowed(self, terms: list[Term]) -> "Design":
         """Return the design of some terms alone, on the same rows."""
         narrow = copy.copy(self)
@@ -197,7 +221,8 @@ class Design:
             )
 
 
-def _read_weights(name: str, source: Source) -> Column:
+def read_weights(name: str, source: Source) -> Column:
+    """Read frequency weights."""
     values = source.read(name)
     column = read_column(name, values) if values.ndim == 1 else None
     if column is None or column.levels is not None:

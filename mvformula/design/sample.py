@@ -1,6 +1,6 @@
 """A set of rows, read block by block so that the design matrix never exists whole."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,6 +11,8 @@ import pandas as pd
 from mvformula.data.columns import Column
 from mvformula.design.coding import Coding, Rows
 from mvformula.progress import progress
+
+Cell = tuple[int, ...]
 
 # A block of this many cells stays in the processor's cache.
 _BLOCK_CELLS = 200_000
@@ -70,6 +72,22 @@ class Sample:
         start = self.rows.start
         rows = slice(start + which.start, start + which.stop) if isinstance(which, slice) else start + which
         return replace(self, rows=rows, padded=False)
+
+    def split(self, keys: Sequence[str]) -> Iterator[tuple[Cell, "Sample"]]:
+        """Yield the rows of each cell of some factors that has any, in order."""
+        cells, codes = np.zeros(len(self), dtype=np.int64), [self.values(key) for key in keys]
+        for values in codes:
+            cells = pd.factorize(cells * (values.max(initial=0) + 1) + values, sort=True)[0]
+        # Small integers get NumPy's radix sort.
+        order = np.argsort(cells.astype(np.min_scalar_type(cells.max(initial=0))), kind="stable")
+        for places in np.split(order, np.bincount(cells).cumsum()[:-1]) if len(self) else ():
+            yield tuple(int(values[places[0]]) for values in codes), self.take(places)
+
+    def counts(self, key: str) -> np.ndarray:
+        """Return the weight at each level of a factor."""
+        weights, levels = None if self.table_weights is None else self.weights, self.columns[key].levels
+        assert levels is not None
+        return np.bincount(self.values(key), weights, len(levels)).astype(float)
 
     def parts(self, width: int, label: str = "Reading rows") -> Iterator["Sample"]:
         """Yield runs of rows that are short enough for work on `width` columns."""

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import special
 
 from mvformula.base import checks
+from mvformula.base.model import Model
 from mvformula.base.results import Fact, Results, set_aside_fact
 from mvformula.common.confusion import (
     Validation,
@@ -21,11 +22,14 @@ from mvformula.common.confusion import (
 from mvformula.common.homogeneity import Homogeneity, homogeneity
 from mvformula.design.coding import Coding
 from mvformula.design.sample import Sample
+from mvformula.discriminant import validation
 from mvformula.discriminant.casewise import casewise_table
 from mvformula.discriminant.groups import Groups
-from mvformula.errors import check_choice, listed
+from mvformula.errors import listed
 from mvformula.output import cells
 from mvformula.output.table import Table
+
+_MOST_REFITS = 500
 
 
 class Rule(Protocol):
@@ -55,6 +59,10 @@ class ClassifierResults(Results):
     _rule: Rule
     _groups: Groups
     _priors: np.ndarray
+
+    def __init__(self, model: Model[Any], rule: Rule) -> None:
+        super().__init__(model)
+        self._rule, self._groups, self._priors = rule, self.model.groups, self.model.prior_values
 
     def _replay(self, new: Any) -> Sample:
         return self.model.design.replay(new, self._rule.coding.keys)
@@ -141,7 +149,24 @@ class ClassifierResults(Results):
 
     @cached_property
     def _held_out_confusion(self) -> pd.DataFrame:
-        return self._count(self._held_out_log_odds)
+        return (
+            self._count(self._held_out_log_odds)
+            if self.model.has_closed_form
+            else self.cross_validate(self._folds).confusion
+        )
+
+    @property
+    def _folds(self) -> int | str:
+        """How the summary validates: by leaving one out, unless that means many slow refits."""
+        if self.model.has_closed_form:
+            return "loo"
+        rows = len(self.model.design.sample)
+        return "loo" if rows <= _MOST_REFITS and rows * len(self.model.right) <= 40 * _MOST_REFITS else min(rows, 10)
+
+    @property
+    def _scheme(self) -> tuple[str, str]:
+        """That scheme, as a prefix and in words."""
+        return ("loo", "leave-one-out") if self._folds == "loo" else ("cv", f"{self._folds}-fold")
 
     @property
     def confusion(self) -> pd.DataFrame:
@@ -153,30 +178,29 @@ class ClassifierResults(Results):
         """The apparent share of rows that are classified correctly. It is optimistic: see `cross_validate`."""
         return hit_rate_of(self.confusion)
 
-    def cross_validate(self, folds: str = "loo") -> Validation:
-        """Classify each row by a rule that was fitted without it, with the priors held.
+    def cross_validate(self, folds: int | str = "loo", *, holdout: Any = None, seed: int | None = 0) -> Validation:
+        """Classify rows by a rule that was fitted without them, with the priors held and any selection redone.
 
         Parameters
         ----------
-        folds : {"loo"}
-            Leave one row out at a time (one unit of its weight), by closed form.
+        folds : "loo" or int
+            Leave out one row at a time (one unit of its weight), or each of this many folds, stratified by group.
+        holdout : float or DataFrame, optional
+            In place of folds: a random share of the rows, stratified; or other rows whose groups are known.
+        seed : int or None
+            For the folds or the share.
 
         Returns
         -------
         Validation
             With `hit_rate`, `confusion` and `proba`.
         """
-        check_choice("folds", folds, ("loo",))
-        sample, levels = self.model.design.sample, self._groups.levels
-        log_odds = self._by_parts(sample, self._held_out_log_odds)
-        counts = cross_count(sample.values(self._groups.key), most_probable(log_odds), sample.weights, len(levels))
-        proba = sample.frame(special.softmax(log_odds, axis=1), levels)
-        return Validation("leave-one-out", confusion_of(counts, levels), proba)
+        return validation.validate(self, folds, holdout, seed)
 
     @cached_property
     def _homogeneity(self) -> Homogeneity:
         design, rule = self.model.design, self._rule
-        return homogeneity(design, rule.coding, rule.kept, self._groups.levels, self._groups.split(design.sample))
+        return homogeneity(design, rule.coding, rule.kept, [self._groups.key])
 
     def box_m(self) -> pd.DataFrame:
         """Test that the groups share one covariance matrix.
@@ -196,7 +220,7 @@ class ClassifierResults(Results):
         return added
 
     def _classification_measures(self) -> dict[str, Any]:
-        return {"hit_rate": self.hit_rate, "loo_hit_rate": hit_rate_of(self._held_out_confusion)}
+        return {"hit_rate": self.hit_rate, f"{self._scheme[0]}_hit_rate": hit_rate_of(self._held_out_confusion)}
 
     def _classification_checks(self) -> Iterator[checks.Check]:
         smallest, p = self.counts.idxmin(), len(self._rule.kept)
@@ -205,10 +229,10 @@ class ClassifierResults(Results):
         yield checks.Check("smallest_group", self._groups.counts.min(), flagged=bool(few), note=note if few else "")
         validated, majority = hit_rate_of(self._held_out_confusion), self._groups.counts.max() / self.nobs
         note = f"Apparent: {cells.percent(self.hit_rate)}. Always naming the largest group: {cells.percent(majority)}."
-        yield checks.Check("loo_hit_rate", validated, flagged=bool(validated <= majority), note=note)
+        yield checks.Check(f"{self._scheme[0]}_hit_rate", validated, flagged=bool(validated <= majority), note=note)
 
     def _classification_facts(self) -> list[Fact]:
-        rates = self._classification_measures()
+        apparent, validated = map(cells.percent, self._classification_measures().values())
         priors = self.model.priors if isinstance(self.model.priors, str) else "as given"
         lost = self.model.design.lost_levels.get(self._groups.key, [])
         return [
@@ -219,7 +243,7 @@ class ClassifierResults(Results):
             ),
             (
                 "Hit rate",
-                f"{cells.percent(rates['hit_rate'])} apparent, {cells.percent(rates['loo_hit_rate'])} leave-one-out",
+                f"{apparent} apparent, {validated} {self._scheme[1]}",
             ),
             *set_aside_fact(self._rule.coding.set_aside(self._rule.kept)),
         ]
@@ -234,7 +258,9 @@ class ClassifierResults(Results):
         return {
             "box_m": lambda: self._homogeneity.table(),
             "confusion": lambda: confusion_table("Classification, apparent", self.confusion),
-            "confusion_loo": lambda: confusion_table("Classification, leave-one-out", self._held_out_confusion),
+            f"confusion_{self._scheme[0]}": lambda: confusion_table(
+                f"Classification, {self._scheme[1]}", self._held_out_confusion
+            ),
             "casewise": lambda: casewise_table(self),
         }
 

@@ -1,6 +1,6 @@
 """The grouping on the left of a formula, with its sizes and prior probabilities."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,6 @@ import pandas as pd
 from mvformula.caller import warn
 from mvformula.data.columns import level_key
 from mvformula.design.design import Design
-from mvformula.design.sample import Sample
 from mvformula.errors import DataError, DataWarning, FormulaError, OptionError, listed
 
 
@@ -60,8 +59,7 @@ class Groups:
                 f"'{levels.name}' looks like a measure, but each of its {len(levels):,} values is taken as a group.",
                 DataWarning,
             )
-        weights = None if sample.table_weights is None else sample.weights
-        return cls(key, levels, np.bincount(sample.values(key), weights).astype(float))
+        return cls(key, levels, sample.counts(key))
 
     def position(self, label: Any) -> int:
         """Find a group by its label."""
@@ -69,11 +67,6 @@ class Groups:
         if level_key(label) not in keys:
             raise OptionError(f"'{self.levels.name}' has no group {label!r}. Its groups are {listed(self.levels)}.")
         return keys.index(level_key(label))
-
-    def split(self, sample: Sample) -> Iterator[Sample]:
-        """Yield the rows of each group."""
-        codes = sample.values(self.key)
-        return (sample.take(np.flatnonzero(codes == code)) for code in range(len(self.levels)))
 
     def priors(self, asked: Any) -> np.ndarray:
         """Return the prior probabilities; those given by name are scaled to sum to one."""

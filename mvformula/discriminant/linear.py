@@ -8,9 +8,8 @@ from scipy.spatial.distance import cdist
 
 from mvformula.design.coding import Coding
 from mvformula.design.sample import Sample
-from mvformula.discriminant.groups import Groups
 from mvformula.errors import DataError, listed
-from mvformula.numerics.canonical import canonical_axes, correlations, signs, without_dust
+from mvformula.numerics.canonical import axes_of, signs, without_dust
 from mvformula.numerics.moments import Moments
 from mvformula.numerics.triangle import explaining, triangulate
 from mvformula.output.cells import count
@@ -29,7 +28,7 @@ class LinearRule:
     within : ndarray
         A root of the within-group sums of squares and products.
     whitening : ndarray
-        Makes the pooled covariance matrix the identity.
+        Makes the pooled covariance matrix the identity; under shrinkage, in the directions that the data span.
     coef : ndarray
         The canonical functions.
     """
@@ -43,6 +42,7 @@ class LinearRule:
     whitening: np.ndarray
     eigenvalues: np.ndarray
     coef: np.ndarray
+    shrinkage: float = 0
 
     @property
     def df(self) -> float:
@@ -69,14 +69,27 @@ class LinearRule:
 
     def distances(self, sample: Sample) -> np.ndarray:
         """Return the squared Mahalanobis distance from each row to each group."""
-        return sample.map(
-            self.coding, lambda block: cdist(self._centred(block) @ self.whitening, self.centres, "sqeuclidean")
-        )
+
+        def measure(block: np.ndarray) -> np.ndarray:
+            centred = self._centred(block)
+            whitened = centred @ self.whitening
+            return cdist(whitened, self.centres, "sqeuclidean") + self._beyond_span(centred, whitened)
+
+        return sample.map(self.coding, measure)
+
+    def _beyond_span(self, centred: np.ndarray, whitened: np.ndarray) -> np.ndarray | float:
+        """Return the part of the distances in the directions where the shrunk matrix is a multiple of the identity."""
+        if self.whitening.shape[1] == len(self.kept):
+            return 0.0
+        sd = np.linalg.norm(self.within, axis=0) / np.sqrt(self.df)
+        inside = whitened**2 @ (1 / ((self.whitening * sd[:, None]) ** 2).sum(axis=0))
+        return np.maximum(((centred / sd) ** 2).sum(axis=1) - inside, 0)[:, None] / self.shrinkage
 
     def log_densities(self, sample: Sample) -> np.ndarray:
         """Return each group's log density, up to a constant of the row. The canonical functions hold all of it."""
         centroids = self.offsets @ self.coef
-        return self.project(sample, self.coef) @ centroids.T - (centroids**2).sum(axis=1) / 2
+        constants = np.where(self.counts > 0, -(centroids**2).sum(axis=1) / 2, -np.inf)
+        return self.project(sample, self.coef) @ centroids.T + constants
 
     def held_out_log_densities(self, sample: Sample, codes: np.ndarray) -> np.ndarray:
         """Return the log densities of each fitted row under the fit without one unit of its weight."""
@@ -116,36 +129,62 @@ class LinearRule:
         return self._downdate(distances[:1], distances[[code + 1]], np.array([code]), np.array([unit]))[0][0]
 
 
-def fit_linear(moments: Moments, coding: Coding, groups: Groups, counts: np.ndarray) -> LinearRule:
-    """Fit from the moments of the groups' dummies (all but the first group's) and then `coding`'s columns."""
-    q = len(counts) - 1
-    dummies = np.arange(q)
+def fit_linear(moments: Moments, coding: Coding, counts: np.ndarray, name: str | None) -> LinearRule:
+    """Fit from the moments of the groups' dummies (all but the first group's) and then `coding`'s columns.
+
+    Without the grouping's `name`, this is a refit on part of the rows: it sets aside what it cannot use.
+    """
+    q, dummies = len(counts) - 1, present_dummies(counts)
     kept = triangulate(moments, np.arange(q, q + len(coding))).kept
-    df = counts.sum() - len(counts)
-    if df < max(len(kept), 1):
+    df = counts.sum() - np.count_nonzero(counts)
+    if name is not None and df < max(len(kept), 1):
         raise DataError(
             f"Too few rows: n = {count(counts.sum())} (the sum of the weights, if any) in {len(counts):,} groups of "
-            f"'{groups.levels.name}' can support {max(int(df), 0):,} predictor columns, and there are {len(coding):,}. "
-            "Use fewer predictors, levels or groups."
+            f"'{name}' can support {max(int(df), 0):,} predictor columns, and there are {len(coding):,}. "
+            "Use fewer predictors, or shrinkage='auto'."
         )
-    if not len(kept):
+    if name is not None and not len(kept):
         raise DataError(f"No predictor varies: {listed(coding.set_aside(kept))} is constant in the rows used.")
-    triangle = triangulate(moments, dummies, kept)
-    if len(lost := np.setdiff1d(kept, triangle.kept)):
-        raise _separation(moments, coding, triangle.kept[triangle.kept < lost[0]], lost[0], q)
-    axes = canonical_axes(triangle, slice(0, q), slice(q, None))
-    within = triangle.factor[q:, q:]
-    coef = axes.response_weights * np.sqrt(df)
-    coef *= signs(correlations(within, within @ coef))
-    # Regression on the dummies gives each group's means less the first group's.
-    offsets = np.vstack([np.zeros(len(kept)), triangle.coefficients(q)])
+    triangle, start = triangulate(moments, dummies, kept), len(dummies)
+    if name is not None and len(triangle.kept) < start + len(kept):
+        lost = np.setdiff1d(kept, triangle.kept)[0]
+        raise separation(moments, coding, triangle.kept[triangle.kept < lost], lost, q)
+    within, whitening = triangle.factor[start:, start:], triangle.inverse[start:, start:]
+    return assemble(moments, coding, counts, triangle.kept[start:], triangle.coefficients(start), within, whitening)
+
+
+def present_dummies(counts: np.ndarray) -> np.ndarray:
+    """Return the dummies that tell apart the groups that have rows."""
+    return np.flatnonzero(counts)[1:] - 1
+
+
+def assemble(
+    moments: Moments,
+    coding: Coding,
+    counts: np.ndarray,
+    kept: np.ndarray,
+    slopes: np.ndarray,
+    within: np.ndarray,
+    whitening: np.ndarray,
+    shrinkage: float = 0,
+) -> LinearRule:
+    """Finish a rule from the kept columns' regression on the dummies, its residual root, and what whitens that."""
+    df = counts.sum() - np.count_nonzero(counts)
+    # The regression gives each group's means less the first group's.
+    offsets = np.zeros((len(counts), len(kept)))
+    offsets[present_dummies(counts) + 1] = slopes
     offsets -= counts @ offsets / counts.sum()
-    coef = without_dust(coef, np.sqrt(df) / np.linalg.norm(within, axis=0)[:, None])
-    whitening = triangle.inverse[q:, q:] * np.sqrt(df)
-    return LinearRule(coding, kept - q, counts, moments.mean[kept], offsets, within, whitening, axes.eigenvalues, coef)
+    axes, dimensions = axes_of(np.sqrt(counts)[:, None] * offsets, whitening), min(len(slopes), whitening.shape[1])
+    coef, norms = axes.response_weights[:, :dimensions] * np.sqrt(df), np.linalg.norm(within, axis=0)
+    if dimensions:
+        coef = without_dust(coef * signs((within / norms).T @ (within @ coef)), np.sqrt(df) / norms[:, None])
+    own = kept - (len(counts) - 1)
+    eigenvalues, whitening = axes.eigenvalues[:dimensions], whitening * np.sqrt(df)
+    return LinearRule(coding, own, counts, moments.mean[kept], offsets, within, whitening, eigenvalues, coef, shrinkage)
 
 
-def _separation(moments: Moments, coding: Coding, earlier: np.ndarray, column: int, q: int) -> DataError:
+def separation(moments: Moments, coding: Coding, earlier: np.ndarray, column: int, q: int) -> DataError:
+    """Make the error for a column that the groups and the earlier columns determine."""
     partners = explaining(moments, earlier, column)
     partners = coding.labels(partners[partners >= q] - q)
     subject = f"'{coding.names[column - q]}'" + (f", together with {listed(partners)}," if len(partners) else "")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -70,7 +71,7 @@ def histogram(results: LDAResults, ax: Axes | None, dim: int = 1, bins: int | No
         ax.axhline(floor, color=canvas.GREY, linewidth=0.8)
         ax.vlines(centroids[code], floor, floor + 0.92 * step, color="black", linewidth=1.2)
     title = "Share of each group; solid lines: centroids"
-    if len(shares) == 2:
+    if len(shares) == 2 and results.model.is_linear:
         gap = centroids[0] - centroids[1]
         cutoff = centroids.mean() - np.log(results._priors[0] / results._priors[1]) / gap if gap else np.inf
         if edges[0] <= cutoff <= edges[-1]:
@@ -84,10 +85,42 @@ def histogram(results: LDAResults, ax: Axes | None, dim: int = 1, bins: int | No
     return ax
 
 
+def territories(results: LDAResults, ax: Axes | None, dims: Any = None) -> Axes:
+    """Shade the region that each group wins, with any other functions held at zero."""
+    if dims is None and len(results.eigenvalues) == 1:
+        return histogram(results, ax)
+    from matplotlib.colors import to_rgb
+
+    ax = space(results, ax, dims, level=0)
+    chosen = canvas.dimensions(dims or (1, 2), len(results.eigenvalues), (2,))
+    ax.figure.canvas.draw()
+    extent = (*ax.get_xlim(), *ax.get_ylim())
+    plane = np.stack(np.meshgrid(np.linspace(*extent[:2], 600), np.linspace(*extent[2:], 600)), axis=-1)
+    centroids = results._rule.offsets @ results._rule.coef
+    stretch = (results._coef * results._rule.coef).sum(axis=0) / (results._rule.coef**2).sum(axis=0)
+    constants = np.log(results._priors) - (centroids**2).sum(axis=1) / 2
+    winners = (plane @ (centroids / stretch)[:, chosen].T + constants).argmax(axis=-1)
+    shades = np.array([to_rgb(canvas.colour(code)) for code in range(len(centroids))])
+    ax.imshow(shades[winners], extent=extent, origin="lower", alpha=0.18, zorder=0)
+    ax.set_title("Territorial map", loc="left")
+    return ax
+
+
 def structure(results: LDAResults, ax: Axes | None, dims: Any = None) -> Axes:
     """Draw the structure coefficients."""
     chosen = canvas.leading(dims, len(results.eigenvalues))
     return bars(ax, results.structure.iloc[:, chosen], "Pooled within-group correlation", correlations=True)
 
 
-PLOTS: dict[str, Any] = {"space": space, "histogram": histogram, "structure": structure}
+PLOTS: dict[str, Any] = {"space": space, "histogram": histogram, "territories": territories, "structure": structure}
+
+
+def _on_linear_axes(plot: Any) -> Any:
+    @functools.wraps(plot)
+    def drawn(results: Any, ax: Axes | None, **options: Any) -> Axes:
+        return plot(results._linear, ax, **options)
+
+    return drawn
+
+
+QDA_PLOTS: dict[str, Any] = {"space": _on_linear_axes(space), "histogram": _on_linear_axes(histogram)}

@@ -1,7 +1,7 @@
 """The Results of linear discriminant analysis."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -15,11 +15,14 @@ from mvformula.design.sample import Sample
 from mvformula.discriminant import plots
 from mvformula.discriminant.classification import ClassifierResults
 from mvformula.discriminant.linear import LinearRule
-from mvformula.errors import OptionError
+from mvformula.discriminant.stepwise import Selection
+from mvformula.errors import NotApplicableError, OptionError
 from mvformula.numerics import inference
 from mvformula.numerics.canonical import correlations, without_dust
-from mvformula.numerics.effects import marginal_effects
+from mvformula.numerics.effects import term_effects
 from mvformula.numerics.moments import Moments
+from mvformula.numerics.permutation import permutation_tests, repeats_of
+from mvformula.numerics.ridge import shrunk_whitening
 from mvformula.output.table import Kind, Table, table_of_tests
 
 
@@ -29,19 +32,21 @@ class LDAResults(ClassifierResults, CanonicalResults):
     Each canonical function is signed so that its largest structure coefficient is positive.
 
     Plots: `"space"` (`dims=(1, 2)`, `level=0.95` for the ellipses), `"histogram"` (`dim=1`, `bins=`), which is the
-    default where there is one function, and `"structure"` (`dims=`).
+    default where there is one function, `"territories"` (`dims=`) and `"structure"` (`dims=`).
     """
 
     _title = "Linear discriminant analysis"
     _prefix = "LD"
-    _estimates = ("coef", "std_coef", "structure", "total_structure")
+    _estimates: ClassVar[tuple[str, ...]] = ("coef", "std_coef", "structure", "total_structure")
     _plots = plots.PLOTS
     _rule: LinearRule
 
-    def __init__(self, model: Model[Any], moments: Moments, rule: LinearRule) -> None:
-        super().__init__(model)
-        self._moments, self._rule = moments, rule
-        self._groups, self._priors = self.model.groups, self.model.prior_values
+    def __init__(
+        self, model: Model[Any], moments: Moments, rule: LinearRule, selection: Selection | None = None
+    ) -> None:
+        super().__init__(model, rule)
+        self._moments, self._selection, self._coef = moments, selection, rule.coef
+        self._regulariser = "shrinkage" if rule.shrinkage else ""
         self._eigenvalues = rule.eigenvalues
         self._degrees = len(rule.kept), len(rule.counts) - 1, rule.df
 
@@ -57,17 +62,17 @@ class LDAResults(ClassifierResults, CanonicalResults):
     @property
     def coef(self) -> pd.DataFrame:
         """The raw canonical functions; each has pooled within-group variance 1."""
-        return self._by_dimension(self._rule.coef, self._variables)
+        return self._by_dimension(self._coef, self._variables)
 
     @property
     def intercept(self) -> pd.Series:
         """The constants that give each function a grand mean of 0."""
-        return self._by_dimension(-self._rule.mean @ self._rule.coef, "Intercept")
+        return self._by_dimension(-self._rule.mean @ self._coef, "Intercept")
 
     @property
     def std_coef(self) -> pd.DataFrame:
         """The raw coefficients times the pooled within-group SD."""
-        return self._by_dimension(self._rule.coef * self._within_sd[:, None], self._variables)
+        return self._by_dimension(self._coef * self._within_sd[:, None], self._variables)
 
     @property
     def structure(self) -> pd.DataFrame:
@@ -80,7 +85,7 @@ class LDAResults(ClassifierResults, CanonicalResults):
         return self._correlations(self._moments.root[:, self._columns])
 
     def _correlations(self, root: np.ndarray) -> pd.DataFrame:
-        return self._by_dimension(correlations(root, root @ self._rule.coef), self._variables)
+        return self._by_dimension(correlations(root, root @ self._coef), self._variables)
 
     @property
     def means(self) -> pd.DataFrame:
@@ -91,7 +96,7 @@ class LDAResults(ClassifierResults, CanonicalResults):
     @property
     def centroids(self) -> pd.DataFrame:
         """Each group's mean scores."""
-        return self._by_dimension(self._rule.offsets @ self._rule.coef, self._groups.levels)
+        return self._by_dimension(self._rule.offsets @ self._coef, self._groups.levels)
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -114,7 +119,7 @@ class LDAResults(ClassifierResults, CanonicalResults):
         return sample.frame(self._scores(sample), self._dimensions)
 
     def _scores(self, sample: Sample) -> np.ndarray:
-        return self._rule.project(sample, self._rule.coef)
+        return self._rule.project(sample, self._coef)
 
     @property
     def classification_functions(self) -> pd.DataFrame:
@@ -154,11 +159,65 @@ class LDAResults(ClassifierResults, CanonicalResults):
         gain = coef**2 / (rule.whitening**2).sum(axis=1)
         rest = np.maximum(coef @ (rule.offsets[first] - rule.offsets[second]) - gain, 0)
         df = rule.df - len(coef) + 1
-        tests = inference.make_tests(self._variables, np.nan, df * size * gain / (rule.df + size * rest), 1, df)
+        statistic = np.nan if self._regulariser else df * size * gain / (rule.df + size * rest)
+        tests = inference.make_tests(self._variables, np.nan, statistic, 1, df)
         function = tests[["statistic", "pvalue"]].copy()
         function.insert(0, "coef", coef)
         function.insert(1, "std_coef", coef * self._moments.sd(ddof=0)[self._columns])
         return pd.concat([function, pd.DataFrame({"coef": constant - coef @ rule.mean}, ["Intercept"])])
+
+    def pairwise_distances(self) -> pd.DataFrame:
+        """Test each pair of groups for equal means.
+
+        Returns
+        -------
+        DataFrame
+            A test table by pair; `value` is the squared Mahalanobis distance. Under shrinkage, it has no F.
+        """
+        rule, levels, p = self._rule, self._groups.levels, len(self._rule.kept)
+        a, b = np.triu_indices(len(levels), 1)
+        df = np.nan if self._regulariser else rule.df - p + 1
+        statistic = rule.between[a, b] / (1 / rule.counts[a] + 1 / rule.counts[b]) * df / (p * rule.df)
+        index = pd.MultiIndex.from_arrays([levels[a], levels[b]], names=["a", "b"])
+        return inference.make_tests(index, rule.between[a, b], statistic, p, df)
+
+    @property
+    def shrinkage(self) -> float:
+        """How far the pooled correlations were shrunk, from 0 to 1."""
+        return self._rule.shrinkage
+
+    def _stepwise(self) -> Selection:
+        if self._selection is None:
+            raise NotApplicableError("No terms were selected in this fit. Pass stepwise=True.")
+        return self._selection
+
+    @property
+    def selected(self) -> list[str]:
+        """The terms that stepwise selection kept, in order of entry."""
+        return [self.model.design.formula.label(term) for term in self._stepwise().terms]
+
+    @property
+    def steps(self) -> pd.DataFrame:
+        """A row per step: the `action`, the `term`, the overall `wilks` after it, and the term's partial F test."""
+        return self._stepwise().steps(self.model.design.formula)
+
+    @property
+    def step_details(self) -> pd.DataFrame:
+        """Each term after each step, from 0: whether it is `in_model`, its `tolerance`, and its partial F."""
+        return self._stepwise().details(self.model.design.formula)
+
+    def _shuffle(self, n: int, seed: int | None) -> pd.DataFrame:
+        model, sample = self.model, self.model.design.sample
+        cases = repeats_of(sample.weights, min(len(model.right), len(sample)) + len(model.left))
+        if self._selection:
+            return model.selector.permutation_test(
+                sample.matrix(model.right)[cases], sample.values(self._groups.key)[cases], n, seed
+            )
+        # Whitening by the total scatter does not depend on the labels, so it can stay fixed while they are shuffled.
+        x = self._rule.project(sample, shrunk_whitening(self._moments.root[:, self._columns], self.shrinkage))[cases]
+        dummies = sample.matrix(model.left)[cases]
+        y = np.linalg.qr(dummies - dummies.mean(axis=0))[0]
+        return permutation_tests(y, x, x[:, :0], n, seed, shrunk=bool(self.shrinkage))
 
     def univariate_tests(self) -> pd.DataFrame:
         """Test each design column alone for equal group means.
@@ -186,7 +245,7 @@ class LDAResults(ClassifierResults, CanonicalResults):
         _, q, df = self._classical_degrees()
         terms, label = self._rule.coding.terms, self.model.design.formula.label
         active = {term: columns + q for term, columns in terms.items() if np.isin(columns, self._rule.kept).any()}
-        found = dict(zip(active, marginal_effects(self._moments, active, np.arange(q)), strict=True))
+        found = dict(zip(active, term_effects(self._moments, active, np.arange(q)), strict=True))
         rows = [
             (effect.log_wilks, q, len(effect.hypothesis), df + q - effect.rank)
             if (effect := found.get(term)) and len(effect.hypothesis)
@@ -205,18 +264,26 @@ class LDAResults(ClassifierResults, CanonicalResults):
 
     def _checks(self) -> Iterator[checks.Check]:
         model = self.model
-        yield self._homogeneity.check("The linear rule may misjudge the more spread groups.")
+        yield self._homogeneity.check("Consider qda, which gives each group its own.")
         dummies = np.arange(len(model.left))
         yield from assumptions.distribution(
             model.design, model.left + self._rule.coding, self._moments, self._columns, dummies
         )
         inflation = self._within_sd**2 * (self._rule.whitening**2).sum(axis=1)
-        yield assumptions.collinearity("collinearity", self._variables, inflation)
+        if not self._regulariser:
+            yield assumptions.collinearity("collinearity", self._variables, inflation)
         yield from self._classification_checks()
 
     def _facts(self) -> list[Fact]:
         scaling = "each function has pooled within-group variance 1; its largest loading is positive"
-        return [*self._classification_facts(), ("Scaling", scaling)]
+        facts = self._classification_facts()
+        if self._selection:
+            facts.append(("Selection", f"{self.model.selector.describe()}; redone in each fold of the validation"))
+            facts.append(("Caution", "p-values after selection are optimistic; permutation_test() allows for it"))
+        if self.shrinkage:
+            facts.append(("Shrinkage", f"{self.shrinkage:.4g}" + " (Ledoit-Wolf)" * (self.model.shrinkage == "auto")))
+            scaling = scaling.replace("pooled", "shrunk")
+        return [*facts, ("Scaling", scaling)]
 
     def _two_group_function(self, sample: Sample) -> np.ndarray | None:
         if len(self._groups.levels) > 2:
@@ -231,6 +298,23 @@ class LDAResults(ClassifierResults, CanonicalResults):
         note = f"Positive toward {a}, negative toward {b}, and zero at the midpoint. Standardised by the total SD."
         return Table("Two-group discriminant function", self.pairwise_function(a, b), kinds, [note], headings)
 
+    def _test_tables(self) -> dict[str, Callable[[], Table]]:
+        if self._regulariser:
+            return {}
+        tables = {
+            "term_tests": lambda: table_of_tests(
+                "Contribution of each term (F to remove)", self.term_tests(), "Partial lambda"
+            )
+        }
+        if len(self._groups.levels) > 2:
+            tables["pairwise_distances"] = lambda: table_of_tests(
+                "Distances between groups",
+                self.pairwise_distances(),
+                "Squared distance",
+                ["The p-values are not adjusted."],
+            )
+        return tables
+
     def _tables(self) -> dict[str, Callable[[], Table]]:
         two_groups = {"pairwise_function": self._pairwise_table} if len(self._groups.levels) == 2 else {}
         return {
@@ -239,10 +323,9 @@ class LDAResults(ClassifierResults, CanonicalResults):
             "univariate_tests": lambda: table_of_tests(
                 "Tests of equal group means", self.univariate_tests(), "Wilks' lambda"
             ),
+            **(self._selection.tables(self.model.design.formula) if self._selection else {}),
             **self._canonical_tables(),
-            "term_tests": lambda: table_of_tests(
-                "Contribution of each term (F to remove)", self.term_tests(), "Partial lambda"
-            ),
+            **self._test_tables(),
             "coef": lambda: Table(
                 "Raw canonical coefficients", pd.concat([self.coef, self.intercept.to_frame().T]), "estimate"
             ),

@@ -1,6 +1,6 @@
 """The one eigenproblem behind canonical correlation, discriminant functions and MANOVA, and its sign rule."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,9 +31,14 @@ def canonical_axes(triangle: Triangle, predictors: slice, responses: slice) -> C
 
     Singular values of the roots give each eigenvalue to full precision, also where r is near 0 or 1.
     """
-    whitening = triangle.inverse[responses, responses]
-    left, singular, right = np.linalg.svd(triangle.factor[predictors, responses] @ whitening, full_matrices=False)
-    return CanonicalAxes(singular**2, whitening @ right.T, triangle.inverse[predictors, predictors] @ left)
+    axes = axes_of(triangle.factor[predictors, responses], triangle.inverse[responses, responses])
+    return replace(axes, predictor_weights=triangle.inverse[predictors, predictors] @ axes.predictor_weights)
+
+
+def axes_of(hypothesis: np.ndarray, whitening: np.ndarray) -> CanonicalAxes:
+    """Solve for a root of H, and a matrix that whitens E. The predictors' weights are over the root's rows."""
+    left, singular, right = np.linalg.svd(hypothesis @ whitening, full_matrices=False)
+    return CanonicalAxes(singular**2, whitening @ right.T, left)
 
 
 def correlations(root: np.ndarray, other: np.ndarray) -> np.ndarray:

@@ -23,22 +23,25 @@ class Effect:
         return -np.log1p(np.linalg.svd(self.hypothesis @ self.error_inverse, compute_uv=False) ** 2).sum()
 
 
-def marginal_effects(
-    moments: Moments, terms: Mapping[tuple[str, ...], np.ndarray], responses: np.ndarray
+def term_effects(
+    moments: Moments, terms: Mapping[tuple[str, ...], np.ndarray], responses: np.ndarray, typ: int = 2
 ) -> Iterator[Effect]:
-    """Test each term after all others except the interactions that contain it (type II).
+    """Test each term after the earlier ones (type 1), or after all others (type 3).
 
-    So no result depends on a reference level or on the origin of a covariate.
+    Type 2 leaves out the interactions that contain the term, so that no result depends on a reference level or on
+    the origin of a covariate. The responses must be independent, given all the terms.
     """
     everything = np.concatenate(list(terms.values()))
     full = triangulate(moments, everything, responses)
     independent = len(full.kept) == len(everything) + len(responses)
-    interactions = [term for term in terms if len(term) > 1]
+    interactions = [term for term in terms if len(term) > 1 and typ == 2]
     slopes = full.coefficients(len(full.kept) - len(responses))
     start = 0
     for term, columns in terms.items():
         above = {other for other in interactions if set(term) < set(other)}
-        if independent and not above:
+        if typ == 1:
+            yield _read_off(full, columns, len(responses))
+        elif independent and not above:
             yield _dropped(full, slopes, slice(start, start + len(columns)))
         else:
             others = [values for other, values in terms.items() if other != term and other not in above]
@@ -48,8 +51,11 @@ def marginal_effects(
 
 def added_effect(moments: Moments, base: np.ndarray, added: np.ndarray, responses: np.ndarray) -> Effect:
     """Test some columns after others."""
-    triangle = triangulate(moments, base, added, responses)
-    rank = len(triangle.kept) - len(responses)
+    return _read_off(triangulate(moments, base, added, responses), added, len(responses))
+
+
+def _read_off(triangle: Triangle, added: np.ndarray, responses: int) -> Effect:
+    rank = len(triangle.kept) - responses
     own = np.isin(triangle.kept[:rank], added)
     return Effect(triangle.factor[:rank, rank:][own], triangle.inverse[rank:, rank:], rank)
 

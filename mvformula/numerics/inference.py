@@ -29,7 +29,20 @@ def make_tests(index: Any, value: Any, statistic: Any, df_num: Any, df_denom: An
     return pd.DataFrame(table, index, TEST_COLUMNS)
 
 
-def _rao(log_wilks: Any, p: Any, q: Any, df: Any) -> tuple[Any, Any, Any]:
+def log_pvalue(statistic: np.ndarray, df_num: np.ndarray, df_denom: np.ndarray) -> np.ndarray:
+    """Return the log of the upper tail, also where the tail itself is too small for a float."""
+    with np.errstate(all="ignore"):
+        a, b = df_num / 2, df_denom / 2
+        if np.all(np.isnan(df_denom)):
+            tail, x = special.chdtrc(df_num, statistic), statistic / 2
+            far = (a - 1) * np.log(x) - x - special.gammaln(a) - np.log1p(-(a - 1) / x)
+        else:
+            tail, x = special.fdtrc(df_num, df_denom, statistic), b / (b + a * statistic)
+            far = b * np.log(x) + a * np.log1p(-x) - np.log(b) - special.betaln(a, b) - np.log1p(-(a + b) * x / (b + 1))
+        return np.where((statistic > 0) & (df_num > 0), np.where(tail > 1e-300, np.log(tail), far), 0.0)
+
+
+def rao_f(log_wilks: Any, p: Any, q: Any, df: Any) -> tuple[Any, Any, Any]:
     """Return Rao's F for Wilks' lambda, with its degrees of freedom."""
     p, q = np.asarray(p, dtype=float), np.asarray(q, dtype=float)
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
@@ -40,7 +53,7 @@ def _rao(log_wilks: Any, p: Any, q: Any, df: Any) -> tuple[Any, Any, Any]:
 
 def wilks_tests(index: Any, log_wilks: Any, p: Any, q: Any, df: Any) -> pd.DataFrame:
     """Test each Wilks' lambda by Rao's F."""
-    return make_tests(index, np.exp(log_wilks), *_rao(np.asarray(log_wilks), p, q, df))
+    return make_tests(index, np.exp(log_wilks), *rao_f(np.asarray(log_wilks), p, q, df))
 
 
 def multivariate_tests(eigenvalues: np.ndarray, p: int, q: int, df: float) -> pd.DataFrame:
@@ -50,7 +63,7 @@ def multivariate_tests(eigenvalues: np.ndarray, p: int, q: int, df: float) -> pd
     pillai, hotelling, roy = (eigenvalues / (1 + eigenvalues)).sum(), eigenvalues.sum(), eigenvalues.max()
     pillai_df, hotelling_df, roy_df = s * (df - p + s), s * (df - p - 1) + 2, df - larger + q
     rows = [
-        (np.exp(log_wilks), *_rao(log_wilks, p, q, df)),
+        (np.exp(log_wilks), *rao_f(log_wilks, p, q, df)),
         (pillai, pillai / (1 / (1 + eigenvalues)).sum() * pillai_df / (p * q), p * q, pillai_df),
         (hotelling, hotelling / s * hotelling_df / (p * q), p * q, hotelling_df),
         (roy, roy * roy_df / larger, larger, roy_df),

@@ -15,6 +15,7 @@ Block = tuple[np.ndarray, np.ndarray | None]
 
 # Below this ratio of extreme eigenvalues, cross-products would keep fewer than about nine digits.
 _WELL_CONDITIONED = 1e-7
+_EIGENVALUE_NOISE = 1e-12
 _SMALL_CELLS = 20_000
 # A column that was read from a file may have been rounded there; one that we computed was not.
 _READ_TOLERANCE, _COMPUTED_TOLERANCE = 1e-7, 1e-13
@@ -62,6 +63,25 @@ class Moments:
         noise = None if self.noise is None else self.noise[columns]
         return Moments(self.weight, self.mean[columns], self.root[:, columns], noise)
 
+    def rescaled(self, values: float, weights: float) -> "Moments":
+        """Multiply every value by one number, and every weight by another."""
+        spread = values * np.sqrt(weights)
+        return Moments(
+            self.weight * weights,
+            self.mean * values,
+            self.root * spread,
+            None if self.noise is None else self.noise * spread,
+        )
+
+    def without(self, row: np.ndarray, weight: float) -> "Moments":
+        """Take out some weight of one row."""
+        offset, rest = row - self.mean, self.weight - weight
+        products = self.root.T @ self.root - np.outer(offset, offset) * (weight * self.weight / rest)
+        varies = np.diag(products) > 1e-10 * self.norms**2
+        return Moments(
+            rest, self.mean - offset * (weight / rest), _root_of(products * np.outer(varies, varies))[0], self.noise
+        )
+
     def with_noise(self, is_single: np.ndarray, was_read: np.ndarray) -> "Moments":
         """Set the rounding level of each column, from its size and from how it was stored."""
         rounding = np.where(is_single, np.finfo(np.float32).eps, 2 * np.finfo(float).eps)
@@ -84,14 +104,17 @@ def merge(parts: Sequence[Moments]) -> Moments:
     return Moments(weights.sum(), parts[0].mean + centre, _add_to_root(root[:0], root))
 
 
-def gather(blocks: Callable[[], Iterable[Block]], length: int, width: int) -> Moments:
-    """Gather the moments of `length` rows and `width` columns. The blocks are overwritten."""
+def gather(blocks: Callable[[], Iterable[Block]], length: int, width: int, counted: bool = False) -> Moments:
+    """Gather the moments of `length` rows and `width` columns. The blocks are overwritten.
+
+    Columns that only count categories are `counted`: they are exactly redundant or far from it, so need no QR.
+    """
     with np.errstate(over="ignore", invalid="ignore"):
         if length > width and length * width > _SMALL_CELLS:
             weight, mean, products = _accumulate(blocks(), np.zeros((width, width)), _add_products)
             if np.isfinite(products).all():
                 root, conditioning = _root_of(products)
-                if conditioning > _WELL_CONDITIONED:
+                if counted or conditioning > _WELL_CONDITIONED:
                     return Moments(weight, mean, root)
         return Moments(*_accumulate(blocks(), np.empty((0, width)), _add_to_root))
 
@@ -102,6 +125,10 @@ def _accumulate(
     """Merge each block's scatter about its own mean, and the scatter between the means (Chan's update)."""
     total, mean, origin = 0.0, np.zeros(scatter.shape[1]), None
     for block, weights in blocks:
+        if weights is not None and not weights.all():
+            block, weights = block[weights > 0], weights[weights > 0]
+        if not len(block):
+            continue
         # Measuring from the first row makes a constant exactly zero, and a large offset harmless.
         origin = block[0].copy() if origin is None else origin
         block -= origin
@@ -136,6 +163,6 @@ def _root_of(products: np.ndarray) -> tuple[np.ndarray, float]:
         return root, 1.0
     scales = norms[varying]
     eigenvalues, vectors = np.linalg.eigh(products[np.ix_(varying, varying)] / scales / scales[:, None])
-    eigenvalues[eigenvalues < eigenvalues[-1] * len(varying) * np.finfo(float).eps] = 0
+    eigenvalues[eigenvalues < eigenvalues[-1] * _EIGENVALUE_NOISE] = 0
     root[:, varying] = np.sqrt(eigenvalues)[:, None] * vectors.T * scales
     return root, eigenvalues[0] / eigenvalues[-1]

@@ -1,10 +1,14 @@
 """Permutation tests of the relation between two sets of columns."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from scipy.linalg import lapack
 
-from mvformula.errors import NotApplicableError, TooLargeError, check_number, check_seed
+from mvformula.errors import NotApplicableError, TooLargeError
+from mvformula.numerics.folds import are_whole
 from mvformula.numerics.inference import MULTIVARIATE_TESTS, make_tests
 from mvformula.progress import progress
 
@@ -14,7 +18,7 @@ _BATCH_CELLS = 500_000
 
 def repeats_of(weights: np.ndarray, width: int) -> np.ndarray:
     """Return each row's place as many times as its weight, since it is the counted cases that are exchangeable."""
-    if np.any(weights != np.round(weights)):
+    if not are_whole(weights):
         raise NotApplicableError("A permutation test needs whole weights, since it shuffles the cases that they count.")
     if weights.sum() * width > MOST_PERMUTED_CELLS:
         raise TooLargeError(
@@ -32,22 +36,31 @@ def permutation_tests(
     Both are centred and whitened given the covariates, so the singular values of their product are the canonical
     correlations. Under shrinkage those may exceed one, and only Pillai's and Roy's criteria have a meaning.
     """
-    check_number("n", n, 1, whole=True)
-    check_seed(seed)
     if covariates.shape[1]:
         y, x = (_in_residual_space(side, covariates) for side in (y, x))
     if y.shape[1] > x.shape[1]:
         y, x = x, y
     observed = _criteria(y[None], x, shrunk)[0]
-    generator, reached = np.random.default_rng(seed), np.ones(len(observed))
-    size = max(_BATCH_CELLS // y.size, 1)
-    for start in progress(range(0, n, size), "Permutations"):
-        orders = np.array([generator.permutation(len(y)) for _ in range(min(size, n - start))])
-        reached += (_criteria(y[orders], x, shrunk) >= observed * (1 - 1e-10) - 1e-14).sum(axis=0)
+    pvalues = permutation_pvalues(observed, lambda orders: _criteria(y[orders], x, shrunk), len(y), y.size, n, seed)
     if not shrunk:
         observed[0] = np.exp(-observed[0])
     tests = make_tests(["pillai", "roy"] if shrunk else MULTIVARIATE_TESTS, observed, np.nan, np.nan)
-    return tests.assign(pvalue=reached / (n + 1))
+    return tests.assign(pvalue=pvalues)
+
+
+def permutation_pvalues(
+    observed: np.ndarray, criteria: Callable[[np.ndarray], Any], length: int, cells: int, n: int, seed: int | None
+) -> np.ndarray:
+    """Count how often shuffles reach the observed criteria, the observed order counting as one.
+
+    `criteria` takes a batch of orders of `length` items, each of which costs it about `cells` numbers.
+    """
+    generator, reached = np.random.default_rng(seed), np.ones(len(observed))
+    size = max(_BATCH_CELLS // cells, 1)
+    for start in progress(range(0, n, size), "Permutations"):
+        orders = np.array([generator.permutation(length) for _ in range(min(size, n - start))])
+        reached += (np.asarray(criteria(orders)) >= observed - 1e-10 * np.abs(observed) - 1e-14).sum(axis=0)
+    return reached / (n + 1)
 
 
 def _in_residual_space(side: np.ndarray, covariates: np.ndarray) -> np.ndarray:

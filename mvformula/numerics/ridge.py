@@ -1,30 +1,26 @@
 """Whiten columns under a correlation matrix that is shrunk toward the identity, with no p x p matrix."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 
-@dataclass(frozen=True)
-class ShrunkBasis:
-    """The directions in which the columns vary.
+def shrunk_whitening(root: np.ndarray, amount: float, spanning: np.ndarray | None = None) -> np.ndarray:
+    """Whiten under (1 − amount) R + amount I, where R holds the correlations of the root's columns.
 
-    Attributes
-    ----------
-    weights : ndarray
-        A column per direction, of length one under the shrunk matrix.
-    variances : ndarray
-        The eigenvalue of the unshrunk correlations in each direction.
+    The result covers the directions in which the root varies, or else those of the rows of `spanning`.
     """
-
-    weights: np.ndarray
-    variances: np.ndarray
-
-
-def shrunk_basis(root: np.ndarray, amount: float) -> ShrunkBasis:
-    """Whiten under (1 − amount) R + amount I, where R holds the correlations of the root's columns."""
     norms = np.linalg.norm(root, axis=0)
-    _, singular, directions = np.linalg.svd(root / norms, full_matrices=False)
+    basis, singular, _ = np.linalg.svd(((root if spanning is None else spanning) / norms).T, full_matrices=False)
     real = singular > singular[0] * 1e-9
-    variances = singular[real] ** 2
-    return ShrunkBasis(directions[real].T / norms[:, None] / np.sqrt((1 - amount) * variances + amount), variances)
+    basis, variances = basis[:, real], singular[real] ** 2
+    if spanning is not None:
+        inside = root / norms @ basis
+        variances, turn = np.linalg.eigh(inside.T @ inside)
+        basis = basis @ turn
+    return basis / norms[:, None] / np.sqrt((1 - amount) * np.maximum(variances, 0) + amount)
+
+
+def ledoit_wolf(root: np.ndarray, fourth_powers: float, n: float) -> float:
+    """Choose the amount (Ledoit and Wolf, 2004). `fourth_powers` sums |z|⁴ over rows scaled like a unit-length root."""
+    size = np.sum(np.linalg.svd(root / np.linalg.norm(root, axis=0), compute_uv=False) ** 4)
+    distance = size - root.shape[1]
+    return float(np.clip((fourth_powers - size / n) / distance, 1e-8, 1)) if distance > 1e-12 else 1.0

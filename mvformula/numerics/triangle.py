@@ -73,3 +73,24 @@ def explaining(moments: Moments, basis: np.ndarray, column: int) -> np.ndarray:
     """Find which of the independent `basis` columns make up a column that they explain exactly."""
     slopes = np.linalg.lstsq(moments.root[:, basis] / moments.norms[basis], moments.root[:, column], rcond=None)[0]
     return basis[np.abs(slopes) > 1e-6 * moments.norms[column]]
+
+
+@dataclass(frozen=True)
+class Partialled:
+    """Every column's regression on the `given` ones: its `slopes`, its residual `root`, and whether that `varies`."""
+
+    given: np.ndarray
+    slopes: np.ndarray
+    root: np.ndarray
+    varies: np.ndarray
+
+
+def partial_out(moments: Moments, columns: np.ndarray) -> Partialled:
+    """Remove some columns from all, with no need for the others to be independent."""
+    assert moments.noise is not None
+    given = triangulate(moments, columns)
+    basis = moments.root[:, given.kept] @ given.inverse
+    along = basis.T @ moments.root
+    root, slopes = moments.root - basis @ along, given.inverse @ along
+    varies = np.linalg.norm(root, axis=0) > moments.noise + moments.noise[given.kept] @ np.abs(slopes)
+    return Partialled(given.kept, slopes, root, varies)

@@ -1,7 +1,7 @@
 """A table of results as an analysis declares it: numbers, a title, notes, and a kind for each column."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import pandas as pd
@@ -36,6 +36,11 @@ class Table:
     row_titles: Mapping[Any, str] = field(default_factory=dict)
     whole: Callable[[], pd.DataFrame] | None = None
 
+    def with_kinds(self, **kinds: Kind) -> "Table":
+        """Return the table with the kinds of more columns."""
+        assert not isinstance(self.kinds, str)
+        return replace(self, kinds={**self.kinds, **kinds})
+
     def kind(self, column: Any) -> Kind:
         """Return the kind of a column."""
         if isinstance(self.kinds, str):
@@ -58,6 +63,13 @@ def table_of_tests(
         "df_num": "df1" if is_f.any() else "df",
         "df_denom": "df2" if is_f.any() else None,
         "pvalue": "p",
+        "adjusted_pvalue": "Adjusted p",
     }
-    kinds: dict[str, Kind] = {"value": "estimate", "df_num": "count", "df_denom": "count", "pvalue": "pvalue"}
+    kinds: dict[str, Kind] = {
+        "value": "estimate",
+        "df_num": "count",
+        "df_denom": "count",
+        "pvalue": "pvalue",
+        "adjusted_pvalue": "pvalue",
+    }
     return Table(title, tests, kinds, notes, headings, row_titles or {})

@@ -83,6 +83,9 @@ def name_axes(ax: Axes, names: Sequence[str]) -> None:
         origin_lines(ax)
     else:
         ax.set_box_aspect((1, 1, 1), zoom=0.88)  # type: ignore[call-arg, arg-type]
+        ax.locator_params(nbins=5)
+    ax.margins(0.08)
+    ax.autoscale_view()
     ax.set_aspect("equal", adjustable="datalim")
 
 

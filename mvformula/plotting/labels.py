@@ -49,7 +49,8 @@ class Labels:
         import textalloc
         from matplotlib.patheffects import withStroke
 
-        ax.margins(0.08)
+        if ax.name != "3d":
+            ax.margins(0.08)
         ax.figure.canvas.draw()
         places, names, colours = zip(*labels, strict=True)
         axes = "xyz"[: len(places[0])]

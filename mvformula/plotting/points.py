@@ -84,3 +84,14 @@ def ellipse(ax: Axes, points: np.ndarray, weights: np.ndarray, level: float, col
     radii = np.sqrt(-2 * np.log1p(-level) * np.maximum(variances, 0))
     outline = centre[:, None] + (directions * radii) @ [np.cos(angles), np.sin(angles)]
     ax.plot(*outline, color=colour, linewidth=1.2)
+
+
+def against_predictions(
+    ax: Axes, pairs: np.ndarray, sample: Sample, by: tuple[str, Column] | None, name: str, rsquared: float
+) -> Axes:
+    """Draw a response (the second column) against its predictions, with the line where they are equal."""
+    scatter(ax, pairs, sample, by)
+    ax.axline((pairs.mean(), pairs.mean()), slope=1, color=canvas.GREY, linewidth=1)
+    ax.set_title(f"R² = {rsquared:.3f}", loc="left")
+    ax.set(xlabel=f"Predicted {name}", ylabel=name)
+    return ax

@@ -13,7 +13,9 @@ from mvformula.errors import FormulaError
 from mvformula.formula.terms import keys_of, parse
 
 
-def fit_arrows(points: pd.DataFrame, fitted: Design, formula: str | None, data: Any) -> pd.DataFrame:
+def fit_arrows(
+    points: pd.DataFrame, fitted: Design, frequencies: np.ndarray, formula: str | None, data: Any
+) -> pd.DataFrame:
     """Regress each variable on the map, over the points that have it."""
     table = (
         fitted.source.table().iloc[fitted.sample.rows]
@@ -36,7 +38,7 @@ def fit_arrows(points: pd.DataFrame, fitted: Design, formula: str | None, data: 
         if known.sum() < 2 or not np.ptp(values[known]):
             found.append(np.full(points.shape[1] + 1, np.nan))
             continue
-        weights, both = fitted.sample.weights[known], np.column_stack([points, values])[known]
+        weights, both = frequencies[known], np.column_stack([points, values])[known]
         both = (both - np.average(both, axis=0, weights=weights)) * np.sqrt(weights)[:, None]
         slopes = np.linalg.lstsq(both[:, :-1], both[:, -1], rcond=None)[0]
         rsquared = np.sum((both[:, :-1] @ slopes) ** 2) / np.sum(both[:, -1] ** 2)

@@ -150,8 +150,16 @@ def as_distance(x: Any, similarity: bool = False) -> Distance:
         Zero is a distance, and NaN is a missing one.
     """
     check_choice("similarity", similarity, (True, False))
-    if isinstance(x, Distance) and not similarity:
-        return x
+    if isinstance(x, Distance):
+        return as_distance(x.matrix.mask(np.eye(len(x), dtype=bool)), True) if similarity else x
+    if isinstance(x, dict) and all(isinstance(key, tuple) for key in x):
+        x = pd.Series(x)
+    if (
+        isinstance(x, list)
+        and x
+        and all(isinstance(row, tuple) and len(row) == 3 and isinstance(row[1], str) for row in x)
+    ):
+        x = pd.DataFrame(x)
     if isinstance(x, pd.Series) and x.index.nlevels == 2:
         x = x.reset_index(allow_duplicates=True)
     if getattr(x, "ndim", 0) == 1 or (isinstance(x, list | tuple) and all(map(pd.api.types.is_scalar, x))):
@@ -186,9 +194,18 @@ def _is_long(x: Any) -> bool:
     if isinstance(x, list | tuple | np.ndarray):
         return False
     table = snapshot(x)
-    if table.shape[1] != 3 or set(map(str, table.columns)) & set(map(str, [*table.index[:3], *table.iloc[:3, 0]])):
-        return False
-    return len(table) != 3 or all(dtype.kind not in "fiu" for dtype in table.dtypes.iloc[:2])
+    if table.shape[1] != 3 or len(table) > 3:
+        return table.shape[1] == 3 and not (len(table) == 4 and table.iloc[-1].isna().all())
+    first, second = table.iloc[:, 0], table.iloc[:, 1]
+    if first.dtype.kind in "fiu" and second.dtype.kind in "fiu":
+        # Numbered points: a matrix would have a gap, or a constant diagonal.
+        return (
+            bool(table.notna().all(axis=None))
+            and len(table) == 3
+            and len(set(np.diag(table))) > 1
+            and len({*first, *second}) == 3
+        )
+    return bool(pd.to_numeric(second, errors="coerce").isna().all() and second.notna().all())
 
 
 def _from_long(x: Any) -> pd.DataFrame:
@@ -211,6 +228,11 @@ def _from_long(x: Any) -> pd.DataFrame:
 
 
 def _from_matrix(table: pd.DataFrame, similarity: bool) -> tuple[np.ndarray, pd.Index]:
+    if not similarity and table.index.equals(pd.RangeIndex(len(table))) and np.all(np.diag(table) > 0):
+        values = table.to_numpy()
+        if np.isnan(values[np.triu_indices(len(values), 1)]).all() and np.ptp(np.diag(values)) > 0:
+            # An unlabelled lower triangle that leaves out its diagonal.
+            table = pd.DataFrame(np.pad(values, ((1, 0), (0, 1)), constant_values=np.nan))
     size = max(np.fmax.reduce(table.to_numpy(), axis=None, initial=0), similarity)
     offsets = np.nan_to_num(np.abs(np.diag(table) - similarity))
     if offsets.max(initial=0) > 1e-6 * size:

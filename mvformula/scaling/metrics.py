@@ -137,6 +137,10 @@ class Measure:
             return 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(chords / 2, 1))
         options = {"p": self.p or 2} if self.metric == "minkowski" else {}
         distances = cdist(first, second, _SCIPY_NAMES.get(self.metric, self.metric), **options)
+        if options and np.isinf(distances).any():
+            raise DataError(
+                f"The distances overflow at p={self.p:g}. Standardise, or use metric='chebyshev', their limit."
+            )
         # Two empty rows are alike, though the formula gives 0 / 0.
         return np.nan_to_num(distances, copy=False) if self.metric == "braycurtis" else distances
 

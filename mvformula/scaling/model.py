@@ -26,6 +26,11 @@ R = TypeVar("R")
 
 # The condensed vectors that a fit holds at once, beside its input.
 _WORKING_VECTORS = {"classical": 1, "metric": 3, "nonmetric": 9}
+_FOREIGN_OPTIONS = {
+    "classical": ["level", "ties", "n_starts", "init", "pair_weights", "tol", "max_iter"],
+    "metric": ["ties", "add"],
+    "nonmetric": ["level", "add"],
+}
 
 
 @dataclass(eq=False, repr=False)
@@ -190,9 +195,7 @@ class MDS(_Measured[MDSResults]):
         for name, least in (("n_starts", 1), ("max_iter", 0), ("tol", 0)):
             if getattr(self, name) is not None:
                 check_number(name, getattr(self, name), least, whole=name != "tol")
-        iterative = ["n_starts", "init", "pair_weights", "tol", "max_iter"]
-        others = {"classical": ["level", "ties", *iterative], "metric": ["ties", "add"], "nonmetric": ["level", "add"]}
-        if foreign := [name for name in others[self.method] if getattr(self, name) is not None]:
+        if foreign := [name for name in _FOREIGN_OPTIONS[self.method] if getattr(self, name) is not None]:
             raise OptionError(f"method='{self.method}' has no option {listed(foreign)}.")
 
     def _read(self) -> None:
@@ -201,7 +204,10 @@ class MDS(_Measured[MDSResults]):
         given = {"data": self.data is not None, "metric": self.metric != "euclidean", "id": self.id is not None}
         if foreign := [name for name, is_given in (given | {"standardize": self.standardize}).items() if is_given]:
             raise OptionError(f"{listed(foreign)} goes with a formula, and these are distances already.")
-        self.formula = as_distance(self.formula)
+        try:
+            self.formula = as_distance(self.formula)
+        except DataError as error:
+            raise DataError(f"{error} (If these are rows and not distances, write mds('~ .', data).)") from None
         origin = self.formula._model
         if origin is not None and self.weights is None:
             self.data, self.design = origin.data, origin.design
@@ -243,6 +249,8 @@ class MDS(_Measured[MDSResults]):
 
     def changed(self, formula: Any = None, **options: Any) -> Self:
         """Return a model with another formula or other options; see `Model.changed`."""
+        if options.get("method", self.method) != self.method:
+            options = dict.fromkeys(_FOREIGN_OPTIONS.get(options["method"], ())) | options
         if isinstance(self.formula, str):
             return super().changed(formula, **options)
         if formula is not None:
@@ -294,7 +302,9 @@ class MDS(_Measured[MDSResults]):
         if self.method == "classical":
             return MDSResults(self, solutions.from_eigenvectors(stress.given, weights, self.ndim, self.add), stress)
         first = smacof.classical_start(stress, weights, self.ndim) if self.init is None else self.init
-        count = self.n_starts or (1 if self.init is not None else int(np.clip(200_000 / n**2, 1, 20)))
+        count = self.n_starts or (
+            1 if self.init is not None else int(np.clip(200_000 / n**2, 1, 100 if self.ndim == 1 else 20))
+        )
         tolerance = (1e-10 if n <= 250 else 1e-5) if self.tol is None else self.tol
         run, finals = smacof.best_of(
             stress, first, count, self.seed, tolerance, 2_000 if self.max_iter is None else self.max_iter

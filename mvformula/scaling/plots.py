@@ -33,7 +33,7 @@ def heat_map(distance: Distance, ax: Axes | None, cluster: bool) -> Axes:
         order = leaves_list(linkage(squareform(table.fillna(table.max(axis=None))), "average"))
         table = table.iloc[order, order]
     side = float(np.clip(2 + 0.17 * len(table), 4.8, 11)) if len(table) <= _MOST_NAMED else 6
-    ax = canvas.axes(ax, (side + 1, side))
+    ax = canvas.axes(ax, (side + 1.4, side))
     ax.figure.colorbar(ax.imshow(table.to_numpy(), cmap="viridis_r"), ax=ax, label="Distance", shrink=0.7)
     names = [canvas.wrapped(label, lines=1) for label in table.columns] if len(table) <= _MOST_NAMED else []
     ax.set_xticks(range(len(names)), names, rotation=90, fontsize="small")

@@ -1,8 +1,9 @@
 """How well a map fits, condensed from its pairs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.spatial.distance import pdist
 
 from mvformula.scaling import pairs
 from mvformula.scaling.stress import Stress
@@ -43,26 +44,25 @@ def reading(stress: float) -> str:
 
 def assess(loss: Stress, points: np.ndarray) -> Quality:
     """Measure a map."""
-    distances, fitted, stress = loss.fitted(points)
-    total = loss.dot() + loss.twins
-    at_zero = loss.line(distances)[0] if loss.kind == "interval" else 0
-    sums = loss.dot(distances), loss.dot(fitted) + loss.twins * at_zero
-    spreads = (
-        loss.dot(distances, distances) - sums[0] ** 2 / total,
-        loss.dot(fitted, fitted) + loss.twins * at_zero**2 - sums[1] ** 2 / total,
-    )
-    varies = min(spreads) > 1e-12 * sums[0] ** 2 / total
-    rsquared = (loss.dot(distances, fitted) - sums[0] * sums[1] / total) ** 2 / np.prod(spreads) if varies else np.nan
-
-    some = np.arange(0, len(fitted), 1 + len(fitted) // _MOST_KNOTS)
+    values = pdist(points)
+    some = np.arange(0, len(values), 1 + len(values) // _MOST_KNOTS)
     some = some if loss.weights is None else some[loss.weights[some] > 0]
+    distances, total, squares = values[some], loss.dot() + loss.twins, loss.dot(values, values)
+    mean, slope = loss.dot(values) / total, replace(loss, kind="interval").line(values)[1]
+    spread, linear = squares - total * mean**2, slope * (loss.dot(loss.given, values) - mean * loss.dot(loss.given))
+    error = loss.subtract_fit(values)
+    stress, fitted = float(np.sqrt(error / squares)), distances - values[some]
+    # Every fit but the ratio one has a constant, so its squared correlation is the share that it explains.
+    explained = linear if loss.kind == "ratio" else spread - error
+    rsquared = float(np.clip(explained / spread, 0, 1)) if spread > 1e-12 * squares else 1.0
+
     inputs, which = np.unique(loss.given[some], return_inverse=True)
     # Least squares shrinks the fit; at the optimum, points are drawn toward the unshrunk one.
-    knots = inputs, np.bincount(which, fitted[some]) / np.bincount(which) / (1 - stress**2)
-    grades = [len(np.unique(np.round(100 * values / values.max()))) for values in (distances[some], inputs)]
+    knots = inputs, np.bincount(which, fitted) / np.bincount(which) / (1 - stress**2)
+    grades = [len(np.unique(np.round(100 * values / values.max()))) for values in (distances, inputs)]
 
-    errors = np.square(np.subtract(distances, fitted, out=fitted), out=fitted)
+    errors = np.square(values, out=values)
     if loss.weights is not None:
         errors *= loss.weights
     shares = pairs.times(errors, np.ones((1, len(points))))[0] if stress > 1e-7 else np.ones(len(points))
-    return Quality(stress, min(rsquared, 1), shares / shares.sum(), knots, stress < 0.01 and 2 * grades[0] <= grades[1])
+    return Quality(stress, rsquared, shares / shares.sum(), knots, stress < 0.01 and 2 * grades[0] <= grades[1])

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import pdist
 
 from mvformula.base.checks import Check
 from mvformula.base.model import Model
@@ -19,6 +20,7 @@ from mvformula.progress import progress
 from mvformula.scaling import pairs, placement, plots
 from mvformula.scaling.arrows import fit_arrows
 from mvformula.scaling.classical import Gram, with_constant
+from mvformula.scaling.distances import Distance
 from mvformula.scaling.new_points import read_new_distances
 from mvformula.scaling.quality import Quality, assess, reading
 from mvformula.scaling.solutions import Solution
@@ -182,7 +184,8 @@ class MDSResults(Results):
     def _shepard(self, most: int | None) -> pd.DataFrame:
         loss, labels = self._loss, self.model.labels[self._judged].to_flat_index()
         pairs.check_pairs_fit(len(labels), 3 if most else 9)
-        distances, fitted, _ = loss.fitted(self._solution.points[self._judged])
+        distances = pdist(self._solution.points[self._judged])
+        loss.fit(fitted := distances.copy())
         places = np.arange(len(fitted)) if loss.weights is None else np.flatnonzero(loss.weights)
         if most and len(places) > most:
             places = np.random.default_rng(0).choice(places, most, replace=False)
@@ -237,7 +240,9 @@ class MDSResults(Results):
         DataFrame
             A direction of unit length, and the `rsquared` of the variable on the map.
         """
-        return fit_arrows(self.points, self.model.design, formula, data)
+        measure = self.model.measure
+        design = self.model.design if measure is None else measure.design
+        return fit_arrows(self.points, design, self.model.design.sample.weights, formula, data)
 
     def transform(self, new: Any = None) -> pd.DataFrame:
         """Place new points, leaving the map as it is.
@@ -254,6 +259,7 @@ class MDSResults(Results):
         model = self.model
         if new is None:
             return self.points
+        new = new.matrix if isinstance(new, Distance) else new
         if model.measure is None or isinstance(new, np.ndarray) or self._names_points(new):
             distances = read_new_distances(new, model.labels)
             return pd.DataFrame(self._place(distances.to_numpy()), distances.index, self._dimensions)
@@ -289,7 +295,11 @@ class MDSResults(Results):
     def _place(self, distances: np.ndarray) -> np.ndarray:
         points, weights, solution = self._solution.points, self.model.design.sample.weights, self._solution
         if solution.eigenvalues is None:
-            return placement.by_majorisation(self._quality.targets(distances), points, weights)
+            placed = placement.by_majorisation(self._quality.targets(distances), points, weights)
+            # A point that is no distance from one of the map's is that point; one with too few distances is nowhere.
+            same = distances <= 1e-12 * self._quality.knots[0][-1]
+            placed[(~np.isnan(distances)).sum(axis=1) <= points.shape[1]] = np.nan
+            return np.where(same.any(axis=1)[:, None], points[same.argmax(axis=1)], placed)
         if self._is_sampled:
             raise DataError("This map is too large to place points by their distances. Pass their variables.")
         mean_squares = pairs.times(self._gram.distances, weights[None] / weights.sum(), squared=True)[0]
@@ -309,7 +319,11 @@ class MDSResults(Results):
             found["too_few_points"] = (
                 f"too few points for {ndim} dimensions, so a low stress says little; {4 * ndim + 1} is the usual least"
             )
-        if self._quality.is_collapsed and self.model.method == "nonmetric":
+        elif self._loss.weights is not None and np.count_nonzero(self._loss.weights) < 2 * n * ndim:
+            found["too_few_points"] = "too few known pairs for this many coordinates, so a low stress says little"
+        if len(self._quality.knots[0]) == 1 and n > ndim + 1:
+            found["collapsed"] = "all the distances are equal, so the map is arbitrary"
+        elif self._quality.is_collapsed and self.model.method == "nonmetric":
             found["collapsed"] = (
                 "the map has collapsed into a few clumps, so its low stress is spurious; try method='metric'"
             )

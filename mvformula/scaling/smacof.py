@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial.distance import squareform
@@ -14,6 +14,7 @@ from mvformula.scaling.stress import Stress
 
 _MEMORY = 8
 _PATIENCE = 3
+_MOST_POINTS_UNRELAXED, _RELAXING_STEPS = 100, 20
 _PERFECT = 1e-7
 _MOST_POINTS_FOR_PATHS = 1_000
 
@@ -85,7 +86,18 @@ def classical_start(stress: Stress, weights: np.ndarray, ndim: int) -> np.ndarra
         else:
             filled = np.float64(stress.dot(distances) / stress.dot())
         distances = np.where(stress.weights > 0, distances, filled)
-    return Gram(distances, weights).points(ndim, tolerance=1e-2)[1]
+    if len(weights) <= _MOST_POINTS_UNRELAXED or ndim + 1 >= len(weights):
+        return Gram(distances, weights).points(ndim)[1]
+    # In a large map, clusters get stuck on the wrong side of each other; a spare dimension lets them pass.
+    roomy, ratio = Gram(distances, weights).points(ndim + 1, tolerance=1e-2)[1], replace(stress, kind="ratio")
+    with Meter("Relaxing the start") as meter:
+        return on_principal_axes(minimise(ratio, roomy, 0, _RELAXING_STEPS, meter).points, weights)[:, :ndim]
+
+
+def on_principal_axes(points: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Centre a map, and turn it so that its axes are uncorrelated and in falling order of spread."""
+    points = points - np.average(points, axis=0, weights=weights)
+    return points @ np.linalg.eigh(points.T * weights @ points)[1][:, ::-1]
 
 
 def best_of(

@@ -66,8 +66,7 @@ def from_run(run: smacof.Run, finals: list[float], stress: Stress, weights: np.n
     """Turn a run's map to its principal axes, and scale it to the input by least squares."""
     from mvformula.scaling.kernels import pull
 
-    points = run.points - np.average(run.points, axis=0, weights=weights)
-    points = points @ np.linalg.eigh(points.T * weights @ points)[1][:, ::-1]
+    points = smacof.on_principal_axes(run.points, weights)
     pair_weights = pairs.frozen(np.empty(0) if stress.weights is None else stress.weights)
     squares, cross = pull(
         np.array(points.T, order="C"), pairs.frozen(stress.given), pair_weights, np.zeros(points.T.shape)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg.blas import daxpy
 from scipy.optimize import isotonic_regression
 from scipy.spatial.distance import pdist
 
@@ -62,7 +63,7 @@ class Stress:
         return ranks, np.bincount(ranks)
 
     def line(self, distances: np.ndarray) -> tuple[float, float]:
-        """Regress the map's distances on the input: return the intercept and the slope."""
+        """Regress the map's distances on the input: return the intercept and the slope, which is not negative."""
         if self.kind == "ratio":
             return 0.0, self.dot(self.given, distances) / self._given_squares
         total = self.dot() + self.twins
@@ -71,7 +72,7 @@ class Stress:
         slope = (
             (self.dot(self.given, distances) - total * x * y) / spread if spread > 1e-12 * self._given_squares else 0
         )
-        return y - slope * x, slope
+        return y - max(slope, 0) * x, max(slope, 0)
 
     def fit(self, distances: np.ndarray) -> float:
         """Overwrite the map's distances with their least-squares fit, and return the twins' squared error."""
@@ -103,16 +104,18 @@ class Stress:
         np.clip(distances, fitted[last - counts + 1][ranks], fitted[last][ranks], out=distances)
         return 0.0
 
-    def fitted(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-        """Return a map's distances, their fit and stress-1."""
-        distances = pdist(points)
+    def subtract_fit(self, distances: np.ndarray) -> float:
+        """Overwrite the map's distances with their residuals, and return the squared error."""
+        if self.kind in ("ratio", "interval"):
+            intercept, slope = self.line(distances)
+            # In place, to save a vector.
+            daxpy(self.given, distances, a=-slope)
+            distances -= intercept
+            return self.dot(distances, distances) + self.twins * intercept**2
         fitted = distances.copy()
-        error = self.fit(fitted)
-        step = 1 << 18
-        for start in range(0, len(fitted), step):
-            part = slice(start, start + step)
-            error += np.sum((distances[part] - fitted[part]) ** 2 * (1 if self.weights is None else self.weights[part]))
-        return distances, fitted, float(np.sqrt(error / self.dot(distances, distances)))
+        self.fit(fitted)
+        distances -= fitted
+        return self.dot(distances, distances)
 
     def value_and_gradient(self, points: np.ndarray) -> tuple[float, np.ndarray, float]:
         """Return squared stress-1 and its gradient for centred points (a row per dimension), and Σ w d²."""

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from mvformula.errors import check_number
+from mvformula.numerics.inference import log_pvalue
 from mvformula.trees.grower import Node, Rule
 from mvformula.trees.population import Members
 from mvformula.trees.splits import Split, split_by_levels
-from mvformula.trees.tallies import contrast, log_pvalue, merged, sizes, with_test
+from mvformula.trees.tallies import contrast, merged, sizes, with_test
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Collection
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -126,6 +126,13 @@ class Tree(Model[TreeResults]):
         if "criterion" in given and self.classes is None:
             raise OptionError("criterion is for classes; a numeric response is split by its sum of squares.")
         return RULES[method](**given)
+
+    def changed(self, formula: str | None = None, **options: Any) -> Self:
+        """Return a model with another formula or other options; a new method drops the options that it lacks."""
+        if isinstance(method := options.get("method"), str) and method in RULES:
+            own = {field.name for field in dataclasses.fields(RULES[method])}
+            options = {field.name: None for field in dataclasses.fields(self.rule) if field.name not in own} | options  # type: ignore[arg-type]
+        return super().changed(formula, **options)
 
     def population(self) -> Population:
         """Rank the predictors' values into levels."""

@@ -17,7 +17,8 @@ from mvformula.common.validation import RegressionValidation
 from mvformula.data.columns import level_key
 from mvformula.design.sample import Sample
 from mvformula.errors import NotApplicableError, OptionError, check_choice, check_number, listed, suggestion
-from mvformula.numerics.inference import make_tests
+from mvformula.numerics.folds import case_count
+from mvformula.numerics.inference import log_pvalue, make_tests
 from mvformula.output.table import Table
 from mvformula.trees import diagram, plots, pruning, tables, validation
 from mvformula.trees.cart import Cart
@@ -26,7 +27,7 @@ from mvformula.trees.grower import Node, complete_surrogates, descend, path_to, 
 from mvformula.trees.population import Population, values_of
 from mvformula.trees.predictors import Predictor
 from mvformula.trees.splits import split_by_levels
-from mvformula.trees.tallies import log_pvalue, within_squares
+from mvformula.trees.tallies import within_squares
 
 _FOLDS = 10
 _OVERFIT = 0.1
@@ -370,7 +371,7 @@ class TreeResults(Results):
 
     @property
     def _fold_count(self) -> int:
-        return min(_FOLDS, max(len(self.model.design.sample), int(self.nobs) * (self.nobs == int(self.nobs))))
+        return min(_FOLDS, case_count(self.model.design.sample.weights))
 
     @cached_property
     def _cp_table(self) -> pd.DataFrame:

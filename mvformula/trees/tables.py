@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -97,10 +96,7 @@ def _splits(results: TreeResults) -> Table:
     note = "These p-values only steer growth and are not significance tests: each split was chosen as the best."
     if "adjusted_pvalue" in splits:
         note = "The adjustment covers the merging of categories, but not the choice among predictors."
-    table = table_of_tests("Splits", splits, "Eta squared" if numeric else "Cramer's V", [note])
-    kinds: Any = table.kinds
-    headings = {**table.headings, "adjusted_pvalue": "Adjusted p"}
-    return replace(table, kinds=kinds | {"adjusted_pvalue": "pvalue"}, headings=headings)
+    return table_of_tests("Splits", splits, "Eta squared" if numeric else "Cramer's V", [note])
 
 
 def _leaves(results: TreeResults) -> Table:

@@ -1,7 +1,6 @@
 """Statistics of a tally: its rows' weights, variances, and the test that they differ."""
 
 import numpy as np
-from scipy import special
 
 from mvformula.trees.splits import Split
 
@@ -42,19 +41,6 @@ def contrast(tables: np.ndarray, classes: bool) -> tuple[np.ndarray, ...]:
     with np.errstate(divide="ignore", invalid="ignore"):
         statistic = between / (count - 1) / (within_squares(tables).sum(axis=-1) / (n - count))
     return np.where((between > 0) & (n > count), statistic, 0.0), n * 0 + count - 1, n - count, between
-
-
-def log_pvalue(statistic: np.ndarray, df_num: np.ndarray, df_denom: np.ndarray) -> np.ndarray:
-    """Return the log of the upper tail, also where the tail itself is too small for a float."""
-    with np.errstate(all="ignore"):
-        a, b = df_num / 2, df_denom / 2
-        if np.all(np.isnan(df_denom)):
-            tail, x = special.chdtrc(df_num, statistic), statistic / 2
-            far = (a - 1) * np.log(x) - x - special.gammaln(a) - np.log1p(-(a - 1) / x)
-        else:
-            tail, x = special.fdtrc(df_num, df_denom, statistic), b / (b + a * statistic)
-            far = b * np.log(x) + a * np.log1p(-x) - np.log(b) - special.betaln(a, b) - np.log1p(-(a + b) * x / (b + 1))
-        return np.where((statistic > 0) & (df_num > 0), np.where(tail > 1e-300, np.log(tail), far), 0.0)
 
 
 def with_test(split: Split, children: np.ndarray, classes: bool) -> Split:

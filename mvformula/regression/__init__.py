@@ -1,0 +1,1 @@
+"""Multivariate regression: MANOVA and MANCOVA."""

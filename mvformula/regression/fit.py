@@ -1,0 +1,82 @@
+"""The least-squares fit of several responses, from the moments."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mvformula.design.coding import Coding
+from mvformula.design.sample import Sample
+from mvformula.errors import DataError, listed
+from mvformula.numerics.moments import Moments
+from mvformula.numerics.triangle import Triangle, explaining, triangulate
+
+
+@dataclass(frozen=True)
+class LinearFit:
+    """A fit whose moments hold the predictors' columns and then the responses'; `x` and `y` are those kept."""
+
+    predictors: Coding
+    responses: Coding
+    moments: Moments
+    triangle: Triangle
+    x: np.ndarray
+    y: np.ndarray
+
+    @property
+    def coding(self) -> Coding:
+        """All the columns."""
+        return self.predictors + self.responses
+
+    @property
+    def df(self) -> float:
+        """The error degrees of freedom."""
+        return self.moments.weight - 1 - len(self.x)
+
+    @property
+    def error(self) -> np.ndarray:
+        """A root of the error sums of squares and products."""
+        return self.triangle.factor[len(self.x) :, len(self.x) :]
+
+    @property
+    def whitening(self) -> np.ndarray:
+        """The inverse of `error`."""
+        return self.triangle.inverse[len(self.x) :, len(self.x) :]
+
+    @property
+    def slopes(self) -> np.ndarray:
+        """The coefficients of every predictor column; zero for one that was set aside."""
+        slopes = np.zeros((len(self.predictors), len(self.y)))
+        slopes[self.x] = self.triangle.coefficients(len(self.x))
+        return slopes
+
+    @property
+    def rsquared(self) -> np.ndarray:
+        """The share of each response's variance that is explained."""
+        return (self.triangle.factor[: len(self.x), len(self.x) :] ** 2).sum(axis=0) / self.moments.norms[self.y] ** 2
+
+    def predict(self, sample: Sample) -> np.ndarray:
+        """Predict the kept responses."""
+        mean = self.moments.mean
+        return sample.project(self.predictors, mean[: len(self.predictors)], self.slopes) + mean[self.y]
+
+
+def fit_regression(moments: Moments, predictors: Coding, responses: Coding) -> LinearFit:
+    """Fit, setting aside the redundant columns of each side."""
+    coding, sides = predictors + responses, np.split(np.arange(len(moments.mean)), [len(predictors)])
+    x, y = (triangulate(moments, side).kept for side in sides)
+    if moments.weight - 1 - len(x) < max(len(y), 1):
+        raise DataError(
+            f"Too few rows: n = {moments.weight:g} (the sum of the weights, if any) leaves "
+            f"{max(moments.weight - 1 - len(x), 0):g} error degrees of freedom for {len(responses)} responses, and "
+            "each needs one. Use fewer responses, terms or levels."
+        )
+    for kept, side in ((y, responses), (x, predictors)):
+        if not len(kept):
+            raise DataError(f"One side has nothing that varies: {listed(side.set_aside(kept))} is constant.")
+    triangle = triangulate(moments, x, y)
+    for lost in np.setdiff1d(y, triangle.kept):
+        causes = coding.labels(explaining(moments, triangle.kept[triangle.kept < lost], lost))
+        raise DataError(
+            f"'{coding.names[lost]}' is an exact combination of {listed(causes)}, so it has no error. Remove one."
+        )
+    return LinearFit(predictors, responses, moments, triangle, x, y)

@@ -1,0 +1,292 @@
+"""The Results of MANOVA."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mvformula.base.checks import Check, announce
+from mvformula.base.results import Fact, set_aside_fact
+from mvformula.common import assumptions
+from mvformula.common.canonical import ROY_NOTE, TEST_TITLES
+from mvformula.common.homogeneity import Homogeneity, homogeneity
+from mvformula.errors import NotApplicableError, OptionError, check_choice, check_number, check_seed, listed
+from mvformula.formula.terms import Term
+from mvformula.numerics import inference
+from mvformula.numerics.canonical import axes_of
+from mvformula.numerics.permutation import permutation_tests, repeats_of
+from mvformula.numerics.triangle import triangulate
+from mvformula.output.table import Table, table_of_tests
+from mvformula.regression import plots
+from mvformula.regression.canonical import TermCanonical
+from mvformula.regression.means import MarginalMeans
+from mvformula.regression.results import RegressionResults
+
+_TYPES = {
+    1: "each term after the earlier ones",
+    2: "each term after all others that do not contain it",
+    3: "each term after all others, with sum-to-zero contrasts",
+}
+_MOST_LEVELS_PRINTED = 10
+
+
+class MANOVAResults(RegressionResults):
+    """A fitted multivariate analysis of variance or covariance.
+
+    Plots: `"canonical"` (`term=`, the first by default) and `"means"` (`term=`).
+    """
+
+    _title = "Multivariate analysis of variance"
+    _headline = "mv_test"
+    _estimates = ("params",)
+    _plots = plots.PLOTS
+
+    @property
+    def _type(self) -> int:  # type: ignore[override]
+        return self.model.typ
+
+    def _term(self, name: str | None) -> Term:
+        """Find a term by its label; `C()`, spaces and the order within an interaction do not matter."""
+        formula = self.model.design.formula
+        if name is None:
+            return next(term for term, hypothesis in self._hypotheses.items() if len(hypothesis))
+        parts = sorted(part.strip(" `") for part in str(name).split(":"))
+        for term in self._hypotheses:
+            inputs = sorted(column for key in term for column in formula.variables[key].inputs)
+            if name == formula.label(term) or parts == sorted(formula.variables[key].label for key in term):
+                return term
+            if parts == inputs and not any(formula.variables[key].expression for key in term):
+                return term
+        raise OptionError(f"There is no term '{name}'. The terms are {listed(map(formula.label, self._hypotheses))}.")
+
+    def _by_term(self, test: Callable[[Term], pd.DataFrame]) -> pd.DataFrame:
+        """Stack the four tests of each term; one with no degrees of freedom of its own has none."""
+        empty, label = (
+            inference.make_tests(inference.MULTIVARIATE_TESTS, np.nan, np.nan, 0),
+            self.model.design.formula.label,
+        )
+        tests = {label(term): test(term) if len(hypothesis) else empty for term, hypothesis in self._hypotheses.items()}
+        return pd.concat(tests, names=["term", "test"])
+
+    def mv_test(self) -> pd.DataFrame:
+        """Test each term on all responses together.
+
+        Returns
+        -------
+        DataFrame
+            A test table by term and test: `wilks`, `pillai`, `hotelling` and `roy`.
+        """
+        fit = self._fit
+
+        def test(term: Term) -> pd.DataFrame:
+            eigenvalues = axes_of(self._hypotheses[term], fit.whitening).eigenvalues
+            return inference.multivariate_tests(eigenvalues, len(fit.y), len(self._hypotheses[term]), fit.df)
+
+        return self._by_term(test)
+
+    @property
+    def tests(self) -> pd.DataFrame:
+        """The four multivariate tests of each term."""
+        return self.mv_test()
+
+    @property
+    def eta_squared(self) -> pd.DataFrame:
+        """Each term's partial eta squared under each criterion, as SPSS."""
+        wilks, pillai, hotelling, roy = self.mv_test()["value"].to_numpy().reshape(-1, 4).T
+        s = np.array([max(min(len(hypothesis), len(self._fit.y)), 1) for hypothesis in self._hypotheses.values()])
+        sizes = [1 - wilks ** (1 / s), pillai / s, hotelling / (s + hotelling), roy / (1 + roy)]
+        index = pd.Index(map(self.model.design.formula.label, self._hypotheses), name="term")
+        return pd.DataFrame(np.transpose(sizes), index, inference.MULTIVARIATE_TESTS)
+
+    @property
+    def params(self) -> pd.DataFrame:
+        """The regression coefficients, `Intercept` first, a column per response."""
+        fit = self._fit
+        intercept = fit.moments.mean[fit.y] - fit.moments.mean[: len(fit.predictors)] @ fit.slopes
+        return pd.DataFrame(
+            np.vstack([intercept, fit.slopes[fit.x]]), ["Intercept", *fit.coding.labels(fit.x)], self._responses
+        )
+
+    @property
+    def rsquared(self) -> pd.Series:
+        """The share of each response's variance that the whole model explains."""
+        return pd.Series(self._fit.rsquared, self._responses, name="rsquared")
+
+    def predict(self, new: Any = None) -> pd.DataFrame:
+        """Predict the responses.
+
+        Parameters
+        ----------
+        new : DataFrame, optional
+            The fitted rows by default. An incomplete new row gives NaN.
+
+        Returns
+        -------
+        DataFrame
+        """
+        sample = self._replay(new)
+        return sample.frame(self._fit.predict(sample), self._responses)
+
+    @property
+    def resid(self) -> pd.DataFrame:
+        """The responses less their predictions, in the fitted rows."""
+        return self._observed(self.model.design.sample) - self.predict()
+
+    def canonical(self, term: str | None = None) -> TermCanonical:
+        """Find a term's discriminant functions.
+
+        Parameters
+        ----------
+        term : str, optional
+            The first by default.
+
+        Returns
+        -------
+        TermCanonical
+            With `eigenvalues`, `coef`, `std_coef`, `structure`, `scores` and `dimension_test()`.
+        """
+        found, design = self._term(term), self.model.design
+        if not len(self._hypotheses[found]):
+            raise NotApplicableError(f"'{term}' has no degrees of freedom of its own: the other terms determine it.")
+        return TermCanonical(design.formula.label(found), design, self._fit, self._hypotheses[found])
+
+    def _means(self, term: str | None) -> MarginalMeans:
+        found = self._factor_terms[0] if term is None and self._factor_terms else self._term(term)
+        return MarginalMeans.of(self._fit, self.model.design, found)
+
+    def marginal_means(self, term: str | None = None) -> pd.DataFrame:
+        """Estimate a factor's or an interaction's means, with other factors balanced and covariates at their means.
+
+        Parameters
+        ----------
+        term : str, optional
+            The first factor by default.
+
+        Returns
+        -------
+        DataFrame
+            Each response's `mean` and `std_err`; NaN where an empty cell would be needed.
+        """
+        return self._means(term).table()
+
+    def pairwise(self, term: str | None = None, response: str | None = None) -> pd.DataFrame:
+        """Compare each pair of marginal means.
+
+        Parameters
+        ----------
+        term : str, optional
+            The first factor by default.
+        response : str, optional
+            One response; by default all together.
+
+        Returns
+        -------
+        DataFrame
+            A test table with Holm's `adjusted_pvalue`. `value` is the squared Mahalanobis distance, or for one
+            response the difference a − b.
+        """
+        check_choice("response", response, (None, *self._responses))
+        return self._means(term).pairwise(None if response is None else self._responses.get_loc(response))
+
+    @property
+    def _factor_terms(self) -> list[Term]:
+        columns = self.model.design.columns
+        return [term for term in self._hypotheses if all(columns[key].levels is not None for key in term)]
+
+    @cached_property
+    def _homogeneity(self) -> Homogeneity:
+        fit, design = self._fit, self.model.design
+        factors = [key for key in fit.predictors.keys if design.columns[key].levels is not None]
+        return homogeneity(design, fit.responses, fit.y - len(fit.predictors), factors)
+
+    def box_m(self) -> pd.DataFrame:
+        """Test that the cells of the factors share one covariance matrix.
+
+        Returns
+        -------
+        DataFrame
+            A test table with rows `chi2` and `F`; NaN, with a warning, where it does not apply.
+        """
+        return announce(self._homogeneity.test, self._homogeneity.obstacle)
+
+    def permutation_test(self, n: int = 999, seed: int | None = 0) -> pd.DataFrame:
+        """Test each term by shuffling the rows, after the rest of the model has been rotated out.
+
+        Parameters
+        ----------
+        n : int
+            The number of shuffles.
+        seed : int or None
+
+        Returns
+        -------
+        DataFrame
+            A test table like `mv_test()`, with `value` and `pvalue`.
+        """
+        check_number("n", n, 1, whole=True)
+        check_seed(seed)
+        fit, sample = self._fit, self.model.design.sample
+        rows = (sample.matrix(fit.coding) - fit.moments.mean)[repeats_of(sample.weights, 3 * len(fit.coding))]
+        terms = list(self._hypotheses)
+
+        def test(term: Term) -> pd.DataFrame:
+            place = terms.index(term)
+            later = (
+                terms[place + 1 :] if self._type == 1 else [t for t in terms if set(term) < set(t) and self._type == 2]
+            )
+            order = [*(t for t in terms if t != term and t not in later), term, *later]
+            triangle = triangulate(fit.moments, *(fit.predictors.terms[each] for each in order))
+            basis, own = rows[:, triangle.kept] @ triangle.inverse, np.isin(triangle.kept, fit.predictors.terms[term])
+            others = basis[:, ~own]
+            y = np.linalg.qr(rows[:, fit.y] - others @ (others.T @ rows[:, fit.y]))[0]
+            return permutation_tests(y, basis[:, own], others, n, seed)
+
+        return self._by_term(test)
+
+    def _measures(self) -> dict[str, Any]:
+        fit = self._fit
+        log_wilks = -np.log1p(axes_of(fit.triangle.factor[: len(fit.x), len(fit.x) :], fit.whitening).eigenvalues).sum()
+        test = inference.wilks_tests([0], log_wilks, len(fit.y), len(fit.x), fit.df).iloc[0]
+        return {**test.rename({"value": "wilks"}), "rsquared": fit.rsquared.mean()}
+
+    def _checks(self) -> Iterator[Check]:
+        yield self._homogeneity.check("Pillai's trace bears that best; permutation_test() does not help with it.")
+        yield from self._residual_checks()
+        inflation = (self._fit.error**2).sum(axis=0) * (self._fit.whitening**2).sum(axis=1)
+        yield assumptions.collinearity("collinearity", self._responses, inflation)
+
+    def _facts(self) -> list[Fact]:
+        facts = [("Type", f"{self._type}: {_TYPES[self._type]}"), ("Error df", f"{self._fit.df:,.10g}")]
+        return facts + set_aside_fact(self._set_aside())
+
+    def _mv_table(self) -> Table:
+        tests = self.mv_test().assign(eta_squared=self.eta_squared.to_numpy().ravel())
+        table = table_of_tests("Multivariate tests", tests, "Value", [ROY_NOTE], TEST_TITLES)
+        return replace(table, headings={**table.headings, "eta_squared": "Partial eta sq."})
+
+    def _means_table(self, label: str) -> Table:
+        means = self.marginal_means(label)
+        headings = {column: {"mean": "Mean", "std_err": "SE"}[column[1]] for column in means}
+        return Table(f"Marginal means of {label}", means, "estimate", headings=headings)
+
+    def _pairwise_table(self, label: str) -> Table:
+        return table_of_tests(
+            f"Pairwise comparisons of {label}", self.pairwise(label), "Squared distance", ["Adjusted by Holm's method."]
+        )
+
+    def _tables(self) -> dict[str, Callable[[], Table]]:
+        tables = {
+            "mv_test": self._mv_table,
+            "univariate_tests": lambda: table_of_tests("Univariate tests", self.univariate_tests(), "Partial eta sq."),
+            "box_m": lambda: self._homogeneity.table(),
+        }
+        design = self.model.design
+        for term in self._factor_terms:
+            label, count = design.formula.label(term), len(design.levels(term[0]))
+            if len(term) == 1 and 1 < count <= _MOST_LEVELS_PRINTED:
+                tables[f"means: {label}"] = partial(self._means_table, label)
+                tables |= {f"pairwise: {label}": partial(self._pairwise_table, label)} if count > 2 else {}
+        return tables

@@ -1,0 +1,70 @@
+"""What the Results of MANOVA and of quantification I share: a least-squares fit and its terms' effects."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mvformula.base.checks import Check
+from mvformula.base.model import Model
+from mvformula.base.results import Results
+from mvformula.common import assumptions
+from mvformula.design.sample import Sample
+from mvformula.formula.terms import Term
+from mvformula.numerics.effects import term_effects
+from mvformula.numerics.inference import make_tests
+from mvformula.regression.fit import LinearFit
+
+
+class RegressionResults(Results):
+    """Results of a linear model with numeric responses."""
+
+    _type = 2
+
+    def __init__(self, model: Model[Any], fit: LinearFit) -> None:
+        super().__init__(model)
+        self._fit = fit
+
+    @property
+    def _responses(self) -> pd.Index:
+        return self._fit.coding.labels(self._fit.y)
+
+    @cached_property
+    def _hypotheses(self) -> dict[Term, np.ndarray]:
+        """A root of each term's sums of squares and products, in R's order of terms."""
+        fit = self._fit
+        terms = {term: fit.predictors.terms[term] for term in sorted(self.model.design.formula.right, key=len)}
+        effects = term_effects(fit.moments, terms, fit.y, self._type)
+        return {term: effect.hypothesis for term, effect in zip(terms, effects, strict=True)}
+
+    def univariate_tests(self) -> pd.DataFrame:
+        """Test each term on each response alone.
+
+        Returns
+        -------
+        DataFrame
+            A test table by term and response; `value` is the partial eta squared.
+        """
+        fit, hypotheses = self._fit, self._hypotheses.values()
+        df = np.array([len(hypothesis) for hypothesis in hypotheses])[:, None]
+        ratios = np.array([(hypothesis**2).sum(axis=0) for hypothesis in hypotheses]) / (fit.error**2).sum(axis=0)
+        ratios = np.where(df > 0, ratios, np.nan)
+        labels = [self.model.design.formula.label(term) for term in self._hypotheses]
+        index = pd.MultiIndex.from_product([labels, self._responses], names=["term", "response"])
+        statistic = ratios * fit.df / np.maximum(df, 1)
+        return make_tests(index, (ratios / (1 + ratios)).ravel(), statistic.ravel(), np.repeat(df, len(fit.y)), fit.df)
+
+    def _observed(self, sample: Sample) -> np.ndarray:
+        return sample.matrix(self._fit.responses)[:, self._fit.y - len(self._fit.predictors)]
+
+    def _per_row(self, sample: Sample) -> pd.DataFrame:
+        return sample.frame(self._fit.predict(sample), [f"predicted_{name}" for name in self._responses])
+
+    def _residual_checks(self) -> Iterator[Check]:
+        fit = self._fit
+        return assumptions.distribution(self.model.design, fit.coding, fit.moments, fit.y, fit.x)
+
+    def _set_aside(self) -> list[str]:
+        return self._fit.coding.set_aside(self._fit.triangle.kept)
