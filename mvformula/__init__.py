@@ -5,6 +5,8 @@ from importlib.metadata import version
 from mvformula import datasets
 from mvformula.base.model import Model
 from mvformula.base.results import Results
+from mvformula.comparison.compare import Comparison, compare
+from mvformula.comparison.nested import anova
 from mvformula.components.factor import FactorResults
 from mvformula.components.model import PCA, PCR, Factor, factor, pca, pcr
 from mvformula.components.pca import PCAResults
@@ -48,6 +50,7 @@ __all__ = [
     "QDA",
     "CanCorr",
     "CanCorrResults",
+    "Comparison",
     "DataError",
     "DataWarning",
     "Distance",
@@ -75,8 +78,10 @@ __all__ = [
     "TooLargeError",
     "Tree",
     "TreeResults",
+    "anova",
     "as_distance",
     "cancorr",
+    "compare",
     "datasets",
     "distance",
     "factor",

@@ -26,8 +26,8 @@ class OptionError(MVFormulaError):
     """An option is unknown, or has a value that it cannot take."""
 
 
-class NotApplicableError(MVFormulaError):
-    """The result that was asked for does not exist for this fit."""
+class NotApplicableError(MVFormulaError, AttributeError):
+    """The result that was asked for does not exist for this fit, so `hasattr` is false for it too."""
 
 
 class DataWarning(UserWarning):

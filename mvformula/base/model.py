@@ -199,7 +199,7 @@ class Model(statsmodels_base.Model, Generic[R]):
     def part(self, kind: type[M], terms: list[Term], **options: Any) -> M:
         """Make a one-sided model of some of this model's terms, on the same rows."""
         part = object.__new__(kind)
-        part.design = self.design.narrowed(terms)
+        part.design = self.design.with_formula(Formula([], terms, [], self.design.formula.variables))
         part.formula, part.data = f"~ {self.design.formula.write(terms)}", self.data
         vars(part).update(weights=self.weights, missing=self.missing, **options)
         part._code()

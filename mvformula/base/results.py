@@ -11,13 +11,15 @@ import numpy as np
 import pandas as pd
 from statsmodels.base import model as statsmodels_base
 
+from mvformula.base.bootstrap import Bootstrap, Estimates, bootstrap
 from mvformula.base.checks import Check
 from mvformula.data.columns import Column, factor_of, read_column
 from mvformula.data.source import Source
+from mvformula.design.coding import Coding
 from mvformula.design.sample import Sample
 from mvformula.errors import NotApplicableError, OptionError, check_choice, listed
 from mvformula.numerics.inference import make_tests
-from mvformula.output.summary import Printable, Summary, check_table_names
+from mvformula.output.summary import Printable, Summary
 from mvformula.output.table import Table
 from mvformula.plotting import canvas
 
@@ -74,6 +76,39 @@ class Results(Printable, statsmodels_base.Results):
         """Return the columns that `augment` adds."""
         raise NotImplementedError
 
+    def _report(self) -> Iterable[str]:
+        """Write the sentences of `report`."""
+        raise NotImplementedError
+
+    def _resampled(self) -> Estimates:
+        """Return what the bootstrap follows, without labels, since those take longer than a small refit."""
+        raise NotApplicableError(f"{self._title} has no estimates to bootstrap. See permutation_test().")
+
+    def _refit_estimates(self, sample: Sample) -> Estimates:
+        return self.model.on(sample).fit()._resampled()
+
+    def _strata(self) -> np.ndarray | None:
+        """Return each row's group, if resamples should keep the groups' sizes."""
+        return None
+
+    def _compared(self) -> tuple[str, pd.DataFrame, pd.DataFrame | None]:
+        """Return the estimates that `compare` prints: their name, their values, and loadings to align them by."""
+        raise NotImplementedError
+
+    def _linear_sides(self) -> tuple[Coding, Coding]:
+        """Return the predictors and the responses, for `anova`."""
+        raise NotApplicableError(
+            f"anova tests lda, cancorr, manova, quant1 and quant2; for {self._title}, use compare."
+        )
+
+    def _target(self) -> np.ndarray:
+        """Return what is predicted in each row: a class's code, or a matrix of numbers."""
+        raise NotApplicableError(f"{self._title} predicts nothing, so it cannot be validated. Leave folds out.")
+
+    def _predict_held_out(self, held: np.ndarray) -> np.ndarray:
+        """Refit without some of each row's weight, and predict those rows: numbers, or a score for each class."""
+        raise NotImplementedError
+
     def _replay(self, new: Any) -> Sample:
         """Return the new rows, or with None the fitted ones."""
         return self.model.design.replay(new, self.model.right.keys)
@@ -109,9 +144,7 @@ class Results(Printable, statsmodels_base.Results):
         """Refuse, where the analysis has no response to predict."""
         raise NotApplicableError(f"{self._title} predicts nothing. For the scores of new rows, use transform().")
 
-    def summary(
-        self, *, tables: str | Sequence[str] | None = None, digits: int = 3, max_rows: int | None = 60
-    ) -> Summary:
+    def summary(self, **options: Any) -> Summary:
         """Summarise the fit.
 
         Parameters
@@ -119,21 +152,47 @@ class Results(Printable, statsmodels_base.Results):
         tables : str or list of str, optional
             Which tables to print, by their names in `Results.tables`. All by default.
         digits : int
-            Decimal places.
+            Decimal places, 3 by default.
         max_rows : int or None
-            Longer tables are cut in print; None cuts nothing.
+            Longer tables are cut in print, at 60 by default; None cuts nothing.
+        labels : mapping, optional
+            A printed label for each variable's name.
+        stars : bool
+            Mark p-values under .05, .01 and .001.
+        caption, label : str, optional
+            A title in place of the usual one, and a key for cross-references in LaTeX and HTML.
 
         Returns
         -------
         Summary
         """
-        return self._summarise(self._tables(), tables=tables, digits=digits, max_rows=max_rows)
+        return self._summarise(self._tables(), **options)
 
-    def _summarise(self, declared: Mapping[str, Callable[[], Table]], *, tables: Any = None, **style: Any) -> Summary:
-        names = list(declared) if tables is None else tables if isinstance(tables, list | tuple) else [tables]
-        check_table_names(names, declared)
-        facts = self._data_facts() + self._facts()
-        return Summary(self._title, facts, {name: declared[name]() for name in names}, **style)
+    def _summarise(self, declared: Mapping[str, Callable[[], Table]], **options: Any) -> Summary:
+        return Summary(self._title, self._data_facts() + self._facts(), declared, **options)
+
+    def report(self) -> str:
+        """Put the headline results in APA-style sentences."""
+        return " ".join(self._report())
+
+    def bootstrap(self, n: int = 999, level: float = 0.95, seed: int | None = 0) -> Bootstrap:
+        """Refit on resampled rows, within groups where there are any, for intervals of the estimates.
+
+        Parameters
+        ----------
+        n : int
+            The number of resamples.
+        level : float
+            The coverage of the intervals.
+        seed : int or None
+            Fixed by default, so that a rerun gives the same table.
+
+        Returns
+        -------
+        Bootstrap
+            With `table` and `summary()`; `["loadings"]` picks one quantity.
+        """
+        return bootstrap(self, n, level, seed)
 
     def _data_facts(self) -> list[Fact]:
         return self.model.data_facts()
@@ -156,9 +215,15 @@ class Results(Printable, statsmodels_base.Results):
         DataFrame
             `quantity` is the attribute that holds the `estimate`; `variable` and `dimension` are its row and column.
         """
+        return self._long(self._estimates)
+
+    def _quantity(self, name: str) -> pd.DataFrame | pd.Series:
+        return getattr(self, name)
+
+    def _long(self, quantities: Iterable[str]) -> pd.DataFrame:
         parts = []
-        for quantity in self._estimates:
-            values = pd.DataFrame(getattr(self, quantity))
+        for quantity in quantities:
+            values = pd.DataFrame(self._quantity(quantity))
             rows = [": ".join(map(str, row)) if isinstance(row, tuple) else row for row in values.index]
             long = {
                 "quantity": quantity,

@@ -9,7 +9,9 @@ import pandas as pd
 from mvformula.base.results import Results, numbered
 from mvformula.errors import NotApplicableError, check_number, check_seed
 from mvformula.numerics import inference
-from mvformula.output.table import Kind, Table, table_of_tests
+from mvformula.output import apa
+from mvformula.output.cells import Kind
+from mvformula.output.table import Table, table_of_tests
 
 TEST_TITLES = {
     "wilks": "Wilks' lambda",
@@ -49,8 +51,11 @@ class CanonicalResults(Results):
     @property
     def cancorr(self) -> pd.Series:
         """The canonical correlations."""
-        with np.errstate(divide="ignore"):
-            return self._by_dimension(np.sqrt(1 / (1 + 1 / self._eigenvalues)), "cancorr")
+        return self._by_dimension(self._cancorr, "cancorr")
+
+    @property
+    def _cancorr(self) -> np.ndarray:
+        return np.sqrt(self._eigenvalues / (1 + self._eigenvalues))
 
     @property
     def proportion(self) -> pd.Series:
@@ -121,6 +126,11 @@ class CanonicalResults(Results):
     def _measures(self) -> dict[str, Any]:
         wilks = self.tests.reindex(["wilks"]).iloc[0].rename({"value": "wilks"})
         return {"ndim": len(self._eigenvalues), "cancorr": self.cancorr.iloc[0], **wilks}
+
+    def _dimension_sentence(self, noun: str) -> str:
+        kept = int(np.append(self.dimension_test()["pvalue"] < 0.05, False).argmin())
+        of = f"{kept} of {apa.counted(len(self._eigenvalues), noun)}"
+        return f"By Bartlett's sequential test, {of} {'was' if kept == 1 else 'were'} significant."
 
     def _canonical_tables(self) -> dict[str, Callable[[], Table]]:
         if self._regulariser:

@@ -1,6 +1,7 @@
 """Confusion tables and hit rates, for whatever classifies rows."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -62,6 +63,8 @@ class Validation(Printable):
         """The share of held-out rows that are classified correctly."""
         return hit_rate_of(self.confusion)
 
-    def summary(self) -> Summary:
+    def summary(self, **options: Any) -> Summary:
         """Return the confusion table with its hit rate."""
-        return Summary(tables={"confusion": confusion_table(f"Classification, {self.scheme}", self.confusion)})
+        return Summary(
+            "", (), {"confusion": confusion_table(f"Classification, {self.scheme}", self.confusion)}, **options
+        )

@@ -44,10 +44,10 @@ class Procrustes(Printable):
         """How far each point lies from its target."""
         return pd.Series(np.linalg.norm(self.points - self.target, axis=1), self.points.index, name="residual")
 
-    def summary(self) -> Summary:
+    def summary(self, **options: Any) -> Summary:
         """Return the disparity and the fitted points."""
         table = Table("Fitted points", self.points.assign(Residual=self.residuals), "estimate")
-        return Summary("Procrustes fit", [("Disparity", f"{self.disparity:.4g}")], {"points": table})
+        return Summary("Procrustes fit", [("Disparity", f"{self.disparity:.4g}")], {"points": table}, **options)
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the first two dimensions over the target's."""

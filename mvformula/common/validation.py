@@ -1,6 +1,7 @@
 """How well a fit predicts numbers in rows that it did not see."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,7 +34,7 @@ class RegressionValidation(Printable):
         """The root mean squared error."""
         return float(np.sqrt(self.mse))
 
-    def summary(self) -> Summary:
+    def summary(self, **options: Any) -> Summary:
         """Return the error as a table."""
         frame = pd.DataFrame({"RMSE": self.rmse, "R squared": self.rsquared}, [self.scheme])
-        return Summary(tables={"validation": Table("Cross-validation", frame, {"RMSE": "estimate"})})
+        return Summary("", (), {"validation": Table("Cross-validation", frame, {"RMSE": "estimate"})}, **options)

@@ -16,6 +16,7 @@ from mvformula.components.loadings import LoadingsResults
 from mvformula.design.coding import Coding
 from mvformula.errors import listed
 from mvformula.numerics.inference import make_tests
+from mvformula.output import apa
 from mvformula.output.table import Table, table_of_tests
 
 _LARGE_RESIDUAL = 0.05
@@ -105,6 +106,12 @@ class FactorResults(LoadingsResults):
             "tli": (null_ratio - ratio) / (null_ratio - 1),
             "bic": test.statistic - test.df_num * np.log(self.nobs),
         }
+
+    def _report(self) -> Iterator[str]:
+        yield from self._sentences(f"A factor analysis by {METHODS[self.model.method]}", "factor")
+        if (test := self.fit_test().iloc[0])["df_num"]:
+            indices = {name: apa.bounded(value, 3) for name, value in self._indices().items()}
+            yield f"The test of fit gave {apa.test(test)}, RMSEA = {indices['rmsea']}, TLI = {indices['tli']}."
 
     def _measures(self) -> dict[str, Any]:
         test = self.fit_test().iloc[0][["statistic", "df_num", "pvalue"]]

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
+from mvformula.base.bootstrap import Estimates
 from mvformula.base.checks import Check, announce
 from mvformula.base.model import Model
 from mvformula.base.results import Fact, Results, numbered
@@ -19,8 +20,10 @@ from mvformula.components.supplementary import Supplementary, supplementary
 from mvformula.design.coding import Coding
 from mvformula.design.sample import Sample
 from mvformula.errors import check_number
+from mvformula.output import apa, cells
+from mvformula.output.cells import Kind
 from mvformula.output.summary import Summary
-from mvformula.output.table import Kind, Table, table_of_tests
+from mvformula.output.table import Table, table_of_tests
 
 
 class LoadingsResults(Results):
@@ -305,6 +308,41 @@ class LoadingsResults(Results):
 
     def _supplementary_tables(self) -> dict[str, Callable[[], Table]]:
         return self.supplementary.tables() if self.model.design.formula.covariates else {}
+
+    def _resampled(self) -> Estimates:
+        return Estimates(
+            {"loadings": self._pattern},
+            {
+                "communality": (self._unrotated**2).sum(axis=1),
+                "eigenvalues": self._axes.eigenvalues[: self._unrotated.shape[1]],
+            },
+        )
+
+    def _quantity(self, name: str) -> pd.DataFrame | pd.Series:
+        return self.eigenvalues.iloc[: self._unrotated.shape[1]] if name == "eigenvalues" else super()._quantity(name)
+
+    def _refit_estimates(self, sample: Sample) -> Estimates:
+        model = self.model.on(sample)
+        model.hold_count(self._unrotated.shape[1])
+        return model.fit()._resampled()
+
+    def _compared(self) -> tuple[str, pd.DataFrame, pd.DataFrame | None]:
+        return "Loadings", self.loadings, self.loadings
+
+    def _sentences(self, method: str, noun: str) -> Iterator[str]:
+        rotation = f", with {self._rotation.method} rotation," * bool(self._rotation.method)
+        yield (
+            f"{method} of {len(self._coding):,} variables (N = {cells.count(self.nobs)}){rotation} kept "
+            f"{apa.counted(len(self._dimensions), noun)}, which explained "
+            f"{apa.percent(self.variance['cumulative'].iloc[-1])} "
+            "of the variance."
+        )
+        if not self._adequacy.obstacle:
+            test, kmo = self._adequacy.sphericity.iloc[0], apa.bounded(self._adequacy.kmo.iloc[-1])
+            yield (
+                f"The KMO measure was {kmo}, and Bartlett's test of sphericity was {apa.significance(test)}, "
+                f"{apa.test(test)}."
+            )
 
     def _checks(self) -> Iterator[Check]:
         return self._adequacy.checks()

@@ -92,6 +92,10 @@ class PCA(_LoadingsModel[PCAResults]):
         retention.check_rule("ncomp", self.ncomp)
         check_seed(self.seed)
 
+    def hold_count(self, count: int) -> None:
+        """Keep this many components, whatever rule first chose them."""
+        self.ncomp = count
+
     def fit(self) -> PCAResults:
         """Fit the model and return its Results."""
         return self._fit_moments(self.design.moments(self.right), "ncomp", ", or pass scale=False")
@@ -157,6 +161,10 @@ class Factor(_LoadingsModel[FactorResults]):
         super()._code()
         self.design.check_square(self.right, MOST_FACTOR_VARIABLES)
 
+    def hold_count(self, count: int) -> None:
+        """Extract this many factors, whatever first chose them."""
+        self.nfactors = count
+
     def fit(self) -> FactorResults:
         """Fit the model and return its Results."""
         moments, p = self.design.moments(self.right), len(self.right)
@@ -199,7 +207,7 @@ class PCR(Model[PCRResults]):
         Numeric responses on the left, as in `"y1 + y2 ~ x1 + x2 + x3"`.
     {common}
     ncomp : int, float or str, optional
-        The predictors' components to keep, as for `pca`. A rule looks at the predictors alone.
+        The predictors' components to keep, as for `pca`. But `"cv"` keeps those that predict best.
     y_ncomp : int, float or str, optional
         Regress this many of the responses' components, in place of the responses themselves.
     seed : int or None
@@ -238,8 +246,13 @@ class PCR(Model[PCRResults]):
         """Fit the model and return its Results."""
         moments, formula = self.design.moments(self.right + self.left), self.design.formula
         x, y = np.split(np.arange(len(moments.mean)), [len(self.right)])
-        x_pca = self._pca(formula.right, self.ncomp)._fit_moments(moments.select(x), "ncomp")
         y_pca = self._pca(formula.left, self.y_ncomp)._fit_moments(moments.select(y), "y_ncomp")
+        predictive = self.ncomp == "cv"
+        x_pca = self._pca(formula.right, None if predictive else self.ncomp)._fit_moments(moments.select(x), "ncomp")
+        if predictive:
+            count = retention.most_predictive(x_pca._axes, y_pca._axes, self.design, self.right + self.left, self.seed)
+            reason = "least error in predicting the responses (10-fold cross-validation)"
+            x_pca = PCAResults(x_pca.model, self.right, x_pca._axes, x_pca._axes.loadings(count), reason)
         if moments.weight <= x_pca.ncomp + 1:
             raise DataError(
                 f"Too few rows: {x_pca.ncomp} components would fit n = {moments.weight:g} rows exactly. Lower ncomp."

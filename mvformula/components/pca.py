@@ -175,6 +175,9 @@ class PCAResults(LoadingsResults):
                 name, rows.total_weight, flagged=bool(values.max() > extremes[place]), note=note * bool(len(far))
             )
 
+    def _report(self) -> Iterator[str]:
+        return self._sentences("A principal component analysis", "component")
+
     def _measures(self) -> dict[str, Any]:
         return {
             "ndim": self.ncomp,

@@ -8,16 +8,20 @@ import pandas as pd
 from scipy import special
 
 from mvformula.base import checks
+from mvformula.base.bootstrap import Estimates
 from mvformula.base.model import Model
-from mvformula.base.results import Fact, Results
+from mvformula.base.results import Fact
+from mvformula.common.prediction import NumericPredictor
 from mvformula.components import plots
 from mvformula.components.pca import PCAResults
 from mvformula.design.sample import Sample
 from mvformula.numerics.inference import make_tests
-from mvformula.output.table import Kind, Table, table_of_tests
+from mvformula.output import apa, cells
+from mvformula.output.cells import Kind
+from mvformula.output.table import Table, table_of_tests
 
 
-class PCRResults(Results):
+class PCRResults(NumericPredictor):
     """A fitted principal component regression.
 
     Plots: `"fit"` (`response=`, `color=` a column) and `"coefficients"`.
@@ -39,8 +43,8 @@ class PCRResults(Results):
         # Roots in one basis stand in for the rows.
         x_axes, y_axes = x_pca._axes, y_pca._axes
         self._components = x_axes.moments.root / x_axes.scale @ x_pca._weights
-        self._responses = y_axes.moments.root / y_axes.scale
-        self._slopes = self._regress(self._responses @ y_pca._weights) @ y_pca._weights.T
+        self._standardised = y_axes.moments.root / y_axes.scale
+        self._slopes = self._regress(self._standardised @ y_pca._weights) @ y_pca._weights.T
 
     def _regress(self, targets: np.ndarray) -> np.ndarray:
         return self._components.T @ targets / (self._components**2).sum(axis=0)[:, None]
@@ -50,28 +54,55 @@ class PCRResults(Results):
         return self.nobs - 1 - self.x_pca.ncomp
 
     @property
+    def _responses(self) -> pd.Index:
+        return pd.Index(self.model.left.names)
+
+    def _resampled(self) -> Estimates:
+        x, y, standard = self.x_pca._axes, self.y_pca._axes, self.x_pca._weights @ self._slopes
+        slopes = standard * y.scale / x.scale[:, None]
+        return Estimates(
+            {}, {"params": np.vstack([y.moments.mean - x.moments.mean @ slopes, slopes]), "std_params": standard}
+        )
+
+    @property
     def std_params(self) -> pd.DataFrame:
         """The slopes between standardised variables, a column per response."""
-        return pd.DataFrame(self.x_pca._weights @ self._slopes, self.model.right.names, self.model.left.names)
+        return pd.DataFrame(self._resampled().plain["std_params"], self.model.right.names, self._responses)
 
     @property
     def params(self) -> pd.DataFrame:
         """The equations in the original units, `Intercept` first, a column per response."""
-        slopes = self.std_params * self.y_pca._axes.scale / self.x_pca._axes.scale[:, None]
-        intercept = self.y_pca.center - self.x_pca.center @ slopes
-        return pd.concat([intercept.to_frame("Intercept").T, slopes])
+        return pd.DataFrame(self._resampled().plain["params"], ["Intercept", *self.model.right.names], self._responses)
+
+    def _compared(self) -> tuple[str, pd.DataFrame, pd.DataFrame | None]:
+        return "Coefficients for", self.params, None
+
+    def _report(self) -> Iterator[str]:
+        kept, share = (
+            apa.counted(self.x_pca.ncomp, "component"),
+            apa.percent(self.x_pca.cumulative.iloc[self.x_pca.ncomp - 1]),
+        )
+        yield (
+            f"A principal component regression (N = {cells.count(self.nobs)}) used {kept}, holding {share} of the "
+            "predictors' variance."
+        )
+        for name, test in self.tests.iterrows():
+            yield (
+                f"The regression of {name} was {apa.significance(test)}, R² = {apa.bounded(test['value'])}, "
+                f"{apa.test(test)}."
+            )
 
     @property
     def rsquared(self) -> pd.Series:
         """1 − SSE / SST of each response."""
-        errors = ((self._responses - self._components @ self._slopes) ** 2).sum(axis=0)
-        return pd.Series(1 - errors / (self._responses**2).sum(axis=0), self.model.left.names, name="rsquared")
+        errors = ((self._standardised - self._components @ self._slopes) ** 2).sum(axis=0)
+        return pd.Series(1 - errors / (self._standardised**2).sum(axis=0), self.model.left.names, name="rsquared")
 
     def _targets(self) -> tuple[pd.Index, np.ndarray]:
         """Return what is regressed on the components: the standardised responses, or their components."""
         if self.model.y_ncomp is None:
-            return pd.Index(self.model.left.names), self._responses
-        return "y " + self.y_pca._dimensions, self._responses @ self.y_pca._weights
+            return self._responses, self._standardised
+        return "y " + self.y_pca._dimensions, self._standardised @ self.y_pca._weights
 
     def _sums_of_squares(self) -> tuple[np.ndarray, np.ndarray]:
         targets = self._targets()[1]

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mvformula.common.principal import Principal
+from mvformula.common.principal import Principal, principal_axes
 from mvformula.design.coding import Coding
 from mvformula.design.design import Design
 from mvformula.errors import DataError, OptionError
 from mvformula.numerics.folds import deal
-from mvformula.numerics.moments import merge, upper_factor
+from mvformula.numerics.moments import Moments, merge, upper_factor
 from mvformula.progress import progress
 
 RULES = {
@@ -90,22 +90,41 @@ def held_out_errors(axes: Principal, design: Design, coding: Coding, seed: Any) 
     Components come from the other folds' rows, and each held-out cell is predicted from the rest of its row
     (the eigenvector method of Bro and others, 2008). Holding out rows alone would always favour more components.
     """
+    factors = [columns for columns in coding.terms.values() if len(columns) > 1]
+    errors = []
+    for rest, rows in _folds(design, coding, seed):
+        vectors = np.linalg.svd((rest.root / axes.scale).T, full_matrices=False)[0]
+        most = min(len(axes.eigenvalues) - 1, int(rest.weight) - 1)
+        errors.append(list(_cell_errors(rows / axes.scale, vectors[:, : max(most, 0)], factors)))
+    counts = pd.RangeIndex(min(map(len, errors)), name="ncomp")
+    total = np.sum([fold[: len(counts)] for fold in errors], axis=0)
+    return pd.Series(total / design.nobs / len(coding), counts, name="error")
+
+
+def most_predictive(x: Principal, y: Principal, design: Design, coding: Coding, seed: Any) -> int:
+    """Return how many of the predictors' components best predict the standardised responses of held-out rows."""
+    p, errors = len(x.scale), []
+    for rest, rows in _folds(design, coding, seed):
+        axes = principal_axes(design.with_noise(rest, coding).select(np.arange(p)), x.scale)
+        weights = (axes.vectors / x.scale[:, None])[:, : max(int(rest.weight) - 2, 1)]
+        fitted, held, residuals = rest.root[:, :p] @ weights, rows[:, :p] @ weights, rows[:, p:] / y.scale
+        slopes = fitted.T @ (rest.root[:, p:] / y.scale) / (fitted**2).sum(axis=0)[:, None]
+        errors.append(
+            [np.sum((residuals := residuals - np.outer(*pair)) ** 2) for pair in zip(held.T, slopes, strict=True)]
+        )
+    return int(np.argmin([sum(each) for each in zip(*errors, strict=False)])) + 1
+
+
+def _folds(design: Design, coding: Coding, seed: Any) -> Iterator[tuple[Moments, np.ndarray]]:
+    """Yield the moments without each fold, and a root of that fold's rows about their mean."""
     sample = design.sample
     if len(sample) < 4:
         raise DataError(f"Too few rows: cross-validation needs 4, and there are {len(sample)}.")
     held_out = deal(sample.weights, min(_FOLDS, len(sample)), seed)
     folds = [design.moments(coding, sample.reweighted(weights)) for weights in held_out]
-    factors = [columns for columns in coding.terms.values() if len(columns) > 1]
-    errors = []
     for position, held in enumerate(progress(folds, "Cross-validation")):
         rest = merge(folds[:position] + folds[position + 1 :])
-        vectors = np.linalg.svd((rest.root / axes.scale).T, full_matrices=False)[0]
-        most = min(len(axes.eigenvalues) - 1, int(rest.weight) - 1)
-        rows = np.vstack([held.root, np.sqrt(held.weight) * (held.mean - rest.mean)]) / axes.scale
-        errors.append(list(_cell_errors(rows, vectors[:, : max(most, 0)], factors)))
-    counts = pd.RangeIndex(min(map(len, errors)), name="ncomp")
-    total = np.sum([fold[: len(counts)] for fold in errors], axis=0)
-    return pd.Series(total / sample.total_weight / len(coding), counts, name="error")
+        yield rest, np.vstack([held.root, np.sqrt(held.weight) * (held.mean - rest.mean)])
 
 
 def _cell_errors(rows: np.ndarray, vectors: np.ndarray, factors: list[np.ndarray]) -> Iterator[float]:

@@ -7,24 +7,29 @@ import numpy as np
 import pandas as pd
 
 from mvformula.base import checks
+from mvformula.base.bootstrap import Estimates
 from mvformula.base.model import Model
 from mvformula.base.results import Fact, set_aside_fact
 from mvformula.common import assumptions
 from mvformula.common.canonical import CanonicalResults
+from mvformula.common.prediction import NumericPredictor
 from mvformula.correlation import plots
 from mvformula.correlation.solver import Side, Solution
+from mvformula.design.coding import Coding
 from mvformula.design.sample import Sample
 from mvformula.errors import DataError, check_choice
 from mvformula.numerics.moments import Moments
 from mvformula.numerics.permutation import permutation_tests, repeats_of
 from mvformula.numerics.ridge import shrunk_whitening
 from mvformula.numerics.triangle import triangulate
-from mvformula.output.table import Kind, Table
+from mvformula.output import apa, cells
+from mvformula.output.cells import Kind
+from mvformula.output.table import Table
 
 _SIDE_NAMES = {"y": "left", "x": "right"}
 
 
-class CanCorrResults(CanonicalResults):
+class CanCorrResults(NumericPredictor, CanonicalResults):
     """A fitted canonical correlation. `y` is the left side of the formula, and `x` the right.
 
     Each pair of variates is signed so that the left side's largest loading is positive.
@@ -51,9 +56,8 @@ class CanCorrResults(CanonicalResults):
     def _by_variable(self, side: Side, values: np.ndarray) -> pd.DataFrame:
         return self._by_dimension(values, self.model.layout.coding.labels(side.kept))
 
-    def _standardised(self, side: Side) -> pd.DataFrame:
-        sd = np.linalg.norm(side.root, axis=0) / np.sqrt(self.nobs - 1)
-        return self._by_variable(side, side.coef * sd[:, None])
+    def _standardised(self, side: Side) -> np.ndarray:
+        return side.coef * np.linalg.norm(side.root, axis=0)[:, None] / np.sqrt(self.nobs - 1)
 
     @property
     def y_coef(self) -> pd.DataFrame:
@@ -68,12 +72,12 @@ class CanCorrResults(CanonicalResults):
     @property
     def y_std_coef(self) -> pd.DataFrame:
         """Raw weights of the left side times each variable's SD."""
-        return self._standardised(self._y)
+        return self._by_variable(self._y, self._standardised(self._y))
 
     @property
     def x_std_coef(self) -> pd.DataFrame:
         """Raw weights of the right side times each variable's SD."""
-        return self._standardised(self._x)
+        return self._by_variable(self._x, self._standardised(self._x))
 
     @property
     def y_loadings(self) -> pd.DataFrame:
@@ -153,11 +157,48 @@ class CanCorrResults(CanonicalResults):
         -------
         DataFrame
         """
-        y, layout = self._y, self.model.layout
-        slopes = np.linalg.lstsq(self._x.root @ self._x.coef, y.root, rcond=None)[0]
         sample = self._replay(new, "x")
-        predicted = self._combine(sample, "x", self._x.coef @ slopes, y.slopes) + self._moments.mean[y.kept]
-        return sample.frame(predicted, layout.coding.labels(y.kept))
+        return sample.frame(self._predicted(sample), self._responses)
+
+    @property
+    def _responses(self) -> pd.Index:
+        return self.model.layout.coding.labels(self._y.kept)
+
+    def _predicted(self, sample: Sample) -> np.ndarray:
+        slopes = np.linalg.lstsq(self._x.root @ self._x.coef, self._y.root, rcond=None)[0]
+        return self._combine(sample, "x", self._x.coef @ slopes, self._y.slopes) + self._moments.mean[self._y.kept]
+
+    def _linear_sides(self) -> tuple[Coding, Coding]:
+        self._classical_degrees()
+        return self.model.layout.covariates + self.model.right, self.model.left
+
+    def _resampled(self) -> Estimates:
+        sides = {"y": self._y, "x": self._x}
+        directed = {f"{name}_loadings": side.correlations_with(side) for name, side in sides.items()}
+        directed |= {f"{name}_std_coef": self._standardised(side) for name, side in sides.items()}
+        directed |= {f"{name}_coef": side.coef for name, side in sides.items()}
+        return Estimates(directed, {"cancorr": self._cancorr, "eigenvalues": self._eigenvalues})
+
+    def _compared(self) -> tuple[str, pd.DataFrame, pd.DataFrame | None]:
+        return "Standardised weights", pd.concat([self.y_std_coef, self.x_std_coef]), self.y_loadings
+
+    def _report(self) -> Iterator[str]:
+        left, right = (
+            apa.series(side.index) if len(side) <= 6 else f"{len(side)} variables"
+            for side in (self.y_coef, self.x_coef)
+        )
+        given = f", controlling for {self.model.partial}" if self.model.partial else ""
+        yield f"A canonical correlation analysis (N = {cells.count(self.nobs)}) related {left} to {right}{given}."
+        if not self._regulariser:
+            test = self.mv_test().loc["wilks"]
+            yield f"The relation was {apa.significance(test)}, {apa.wilks(test, len(self._eigenvalues))}."
+            yield self._dimension_sentence("canonical correlation")
+        ridge = f", with a ridge of {self.model.ridge:g}," * bool(self._regulariser)
+        yield (
+            f"The first canonical correlation{ridge} was {apa.bounded(self._cancorr[0])}, and the right "
+            "variates explained "
+            f"{apa.percent(self.redundancy['y_given_x'].sum())} of the left side's standardised variance."
+        )
 
     def _shuffle(self, n: int, seed: int | None) -> pd.DataFrame:
         sample, layout = self.model.design.sample, self.model.layout

@@ -27,7 +27,7 @@ class Layout:
         """All the columns."""
         return self.covariates + self.x + self.y
 
-    @property
+    @cached_property
     def positions(self) -> list[np.ndarray]:
         """Where the covariates, x and y stand among all the columns."""
         return np.split(np.arange(len(self.coding)), np.cumsum([len(self.covariates), len(self.x)]))
@@ -110,7 +110,8 @@ def _check_rows(n: float, p: int, q: int, covariates: int, ridge: float) -> None
 
 def _plain(moments: Moments, layout: Layout, z: np.ndarray, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, ...]:
     triangle = triangulate(moments, z, x, y)
-    if len(lost := np.setdiff1d(y, triangle.kept)):
+    if len(triangle.kept) < len(z) + len(x) + len(y):
+        lost = np.setdiff1d(y, triangle.kept)
         causes = layout.coding.labels(explaining(moments, triangle.kept[triangle.kept < lost[0]], lost[0]))
         raise DataError(
             f"'{layout.coding.names[lost[0]]}' is an exact combination of {listed(causes)}, so the two sides "

@@ -197,11 +197,11 @@ class Design:
         other._sample, other.nobs = sample, sample.total_weight
         return other
 
-    def narrowed(self, terms: list[Term]) -> "Design":
-        """Return the design of some terms alone, on the same rows."""
-        narrow = copy.copy(self)
-        narrow.formula = Formula([], terms, [], self.formula.variables)
-        return narrow
+    def with_formula(self, formula: Formula, columns: dict[str, Column] | None = None) -> "Design":
+        """Return the design under another formula of its variables, or of those `columns` too, on the same rows."""
+        other = copy.copy(self)
+        other.formula, other.columns = formula, self.columns | (columns or {})
+        return other
 
     def require_numbers(self, terms: list[Term], who: str) -> None:
         """Refuse factors among the terms."""

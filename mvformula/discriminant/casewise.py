@@ -10,7 +10,8 @@ from scipy import special
 
 from mvformula.common.confusion import most_probable
 from mvformula.design.sample import Sample
-from mvformula.output.table import Kind, Table
+from mvformula.output.cells import Kind
+from mvformula.output.table import Table
 
 if TYPE_CHECKING:
     from mvformula.discriminant.classification import ClassifierResults

@@ -25,8 +25,8 @@ from mvformula.design.sample import Sample
 from mvformula.discriminant import validation
 from mvformula.discriminant.casewise import casewise_table
 from mvformula.discriminant.groups import Groups
-from mvformula.errors import listed
-from mvformula.output import cells
+from mvformula.errors import DataError, listed
+from mvformula.output import apa, cells
 from mvformula.output.table import Table
 
 _MOST_REFITS = 500
@@ -73,6 +73,30 @@ class ClassifierResults(Results):
 
     def _log_odds(self, sample: Sample) -> np.ndarray:
         return self._rule.log_densities(sample) + np.log(self._priors)
+
+    def _target(self) -> np.ndarray:
+        return self.model.design.sample.values(self._groups.key)
+
+    _strata = _target
+
+    def _predict_held_out(self, held: np.ndarray) -> np.ndarray:
+        sample = self.model.design.sample
+        try:
+            rule = self.model.rule_on(sample.reweighted(sample.weights - held))
+        except DataError as error:
+            raise DataError(f"The rule cannot be refitted without one of the folds. {error}") from error
+        return rule.log_densities(sample.take(np.flatnonzero(held))) + np.log(self._priors)
+
+    def _opening_sentence(self, method: str) -> str:
+        groups, terms = self._groups.levels, apa.counted(len(self._rule.coding.terms), "predictor")
+        return (
+            f"{method} (N = {cells.count(self.nobs)}) used {terms} to separate the {len(groups)} groups of "
+            f"{groups.name}."
+        )
+
+    def _hit_sentence(self) -> str:
+        apparent, validated = map(apa.percent, self._classification_measures().values())
+        return f"It classified {apparent} of cases correctly, and {validated} in {self._scheme[1]} cross-validation."
 
     def _held_out_log_odds(self, sample: Sample) -> np.ndarray:
         return self._rule.held_out_log_densities(sample, sample.values(self._groups.key)) + np.log(self._priors)

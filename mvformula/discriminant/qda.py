@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mvformula.base.bootstrap import Estimates
 from mvformula.base.checks import Check
 from mvformula.base.results import Fact
 from mvformula.common import assumptions
@@ -14,6 +15,7 @@ from mvformula.discriminant import plots
 from mvformula.discriminant.classification import ClassifierResults
 from mvformula.discriminant.quadratic import QuadraticRule
 from mvformula.discriminant.results import LDAResults
+from mvformula.output import apa
 from mvformula.output.table import Table
 
 
@@ -49,6 +51,21 @@ class QDAResults(ClassifierResults):
     def tests(self) -> pd.DataFrame:
         """Box's M: whether the groups need their own covariance matrices."""
         return self._homogeneity.test.copy()
+
+    def _resampled(self) -> Estimates:
+        return Estimates({}, {"means": self._rule.means})
+
+    def _compared(self) -> tuple[str, pd.DataFrame, pd.DataFrame | None]:
+        return "Mean in", self.means.T, None
+
+    def _report(self) -> Iterator[str]:
+        yield self._opening_sentence("A quadratic discriminant analysis")
+        test = self.tests.loc["F"]
+        yield (
+            f"The covariance matrices' difference was {apa.significance(test)}, Box's M = {test['value']:.2f}, "
+            f"{apa.test(test)}."
+        )
+        yield self._hit_sentence()
 
     def _measures(self) -> dict[str, Any]:
         return self._classification_measures()

@@ -1,16 +1,19 @@
 """The Results of linear discriminant analysis."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from mvformula.base import checks
+from mvformula.base.bootstrap import Estimates
 from mvformula.base.model import Model
 from mvformula.base.results import Fact
 from mvformula.common import assumptions
 from mvformula.common.canonical import CanonicalResults
+from mvformula.design.coding import Coding
 from mvformula.design.sample import Sample
 from mvformula.discriminant import plots
 from mvformula.discriminant.classification import ClassifierResults
@@ -23,7 +26,9 @@ from mvformula.numerics.effects import term_effects
 from mvformula.numerics.moments import Moments
 from mvformula.numerics.permutation import permutation_tests, repeats_of
 from mvformula.numerics.ridge import shrunk_whitening
-from mvformula.output.table import Kind, Table, table_of_tests
+from mvformula.output import apa
+from mvformula.output.cells import Kind
+from mvformula.output.table import Table, table_of_tests
 
 
 class LDAResults(ClassifierResults, CanonicalResults):
@@ -297,6 +302,57 @@ class LDAResults(ClassifierResults, CanonicalResults):
         headings = {"coef": "Coefficient", "std_coef": "Standardised", "statistic": "Partial F", "pvalue": "p"}
         note = f"Positive toward {a}, negative toward {b}, and zero at the midpoint. Standardised by the total SD."
         return Table("Two-group discriminant function", self.pairwise_function(a, b), kinds, [note], headings)
+
+    def _linear_sides(self) -> tuple[Coding, Coding]:
+        self._classical_degrees()
+        return self._rule.coding, self.model.left
+
+    def _resampled(self) -> Estimates:
+        if self._selection:
+            # The coefficients have no common meaning when each resample selects its own terms.
+            return Estimates({}, {"entered": self._selection.entered})
+        rule, coef = self._rule, self._coef
+        directed = {
+            "structure": correlations(rule.within, rule.within @ coef),
+            "std_coef": coef * self._within_sd[:, None],
+        }
+        directed |= {"coef": coef, "centroids": rule.offsets @ coef}
+        return Estimates(directed, {"cancorr": self._cancorr, "eigenvalues": self._eigenvalues})
+
+    def _refit_estimates(self, sample: Sample) -> Estimates:
+        if self._selection:
+            terms = self.model.rule_on(sample).coding.terms
+            return Estimates({}, {"entered": replace(self._selection, terms=list(terms)).entered})
+        return super()._refit_estimates(sample)
+
+    def _quantity(self, name: str) -> pd.DataFrame | pd.Series:
+        if name != "entered":
+            return super()._quantity(name)
+        return pd.Series(
+            self._stepwise().entered, map(self.model.design.formula.label, self._stepwise().candidates), name=name
+        )
+
+    def _compared(self) -> tuple[str, pd.DataFrame, pd.DataFrame | None]:
+        return "Standardised coefficients", self.std_coef, self.centroids
+
+    def _report(self) -> Iterator[str]:
+        yield self._opening_sentence(
+            f"A {'stepwise ' * bool(self._selection)}{self._title[0].lower()}{self._title[1:]}"
+        )
+        if self._selection:
+            yield f"It selected {apa.series(self.selected)}, so the p-values are optimistic."
+        if self._regulariser:
+            yield f"The pooled correlations were shrunk by {apa.bounded(self.shrinkage)}."
+        else:
+            test = self.mv_test().loc["wilks"]
+            yield (
+                f"The difference between the groups was {apa.significance(test)}, "
+                f"{apa.wilks(test, len(self._eigenvalues))}."
+            )
+            if len(self._eigenvalues) > 1:
+                yield self._dimension_sentence("function")
+        yield f"The first function had a canonical correlation of {apa.bounded(self._cancorr[0])}."
+        yield self._hit_sentence()
 
     def _test_tables(self) -> dict[str, Callable[[], Table]]:
         if self._regulariser:

@@ -37,6 +37,11 @@ class Selection:
     moves: list[int]
     states: list[State]
 
+    @property
+    def entered(self) -> np.ndarray:
+        """Whether each candidate was kept, as 0 or 1."""
+        return np.array([term in self.terms for term in self.candidates], dtype=float)
+
     def _tests(self) -> tuple[pd.DataFrame, np.ndarray]:
         rows = np.array(
             [[field[move] for field in state] for move, state in zip(self.moves, self.states, strict=False)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -49,24 +49,11 @@ def _each_row_once(results: ClassifierResults, scheme: str, sample: Sample, log_
     return Validation(scheme, confusion_of(counts, levels), sample.frame(special.softmax(log_odds, axis=1), levels))
 
 
-def held_out_log_odds(
-    results: ClassifierResults, folds: Iterable[np.ndarray]
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Yield each fold's weights, and the log odds of its rows under the rule of the others."""
-    sample = results.model.design.sample
-    for held in folds:
-        try:
-            rule = results.model.rule_on(sample.reweighted(sample.weights - held))
-        except DataError as error:
-            raise DataError(f"The rule cannot be refitted without one of the folds. {error}") from error
-        yield held, rule.log_densities(sample.take(np.flatnonzero(held))) + np.log(results._priors)
-
-
 def _over_folds(results: ClassifierResults, scheme: str, folds: Iterable[np.ndarray]) -> Validation:
     sample, levels = results.model.design.sample, results._groups.levels
     counts, pooled = np.zeros((len(levels), len(levels))), np.zeros((len(sample), len(levels)))
-    for held, log_odds in held_out_log_odds(results, folds):
-        rows = np.flatnonzero(held)
+    for held in folds:
+        rows, log_odds = np.flatnonzero(held), results._predict_held_out(held)
         counts += cross_count(
             sample.values(results._groups.key)[rows], most_probable(log_odds), held[rows], len(levels)
         )

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import lapack
 
 Block = tuple[np.ndarray, np.ndarray | None]
 
@@ -49,7 +50,7 @@ class Moments:
         with np.errstate(over="ignore"):
             return np.sqrt(np.einsum("ij,ij->j", self.root, self.root))
 
-    @property
+    @cached_property
     def is_constant(self) -> np.ndarray:
         """Which columns vary by no more than rounding."""
         return self.norms <= (0 if self.noise is None else self.noise)
@@ -92,7 +93,10 @@ class Moments:
 
 def upper_factor(root: np.ndarray) -> np.ndarray:
     """Return the triangular matrix that has the same cross-products."""
-    return np.asarray(np.linalg.qr(root, mode="r"))
+    # NumPy's wrapper takes longer than a small factorisation does.
+    size = min(root.shape)
+    reflected = lapack.dgeqrf(root, lwork=max(64 * root.shape[1], 1))[0][:size] if size else root[:0]
+    return reflected * (np.arange(size)[:, None] <= np.arange(root.shape[1]))
 
 
 def merge(parts: Sequence[Moments]) -> Moments:

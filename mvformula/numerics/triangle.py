@@ -34,8 +34,10 @@ def triangulate(moments: Moments, *groups: np.ndarray) -> Triangle:
     assert moments.noise is not None
     columns = np.concatenate(groups).astype(int)
     columns = columns[~moments.is_constant[columns]]
+    if not len(columns):
+        return Triangle(columns, np.empty((0, 0)), np.empty((0, 0)))
     root, noise = moments.root[:, columns], moments.noise[columns]
-    if 0 < len(columns) <= len(root):
+    if len(columns) <= len(root):
         factor = upper_factor(root)
         inverse, singular = lapack.dtrtri(factor)
         # Column j of the inverse is the combination that leaves a residual of length one.

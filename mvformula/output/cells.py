@@ -3,12 +3,13 @@
 import math
 import re
 from numbers import Real
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from mvformula.output.table import Kind
+Kind = Literal["number", "estimate", "count", "whole", "pvalue", "percent", "flag"]
+"""`number` has fixed decimals; `estimate` is in the data's units, so small values keep their digits."""
 
 _EXTRA_DECIMALS = 3
 
@@ -30,14 +31,25 @@ def pvalue(value: float, digits: int = 3) -> str:
     return ("< " if value < floor else "") + f"{max(value, floor):.{digits}f}".removeprefix("0")
 
 
+def stars(value: float) -> str:
+    """Mark a p-value under .05, .01 and .001."""
+    return "*" * sum(value < level for level in (0.05, 0.01, 0.001))
+
+
 def label(value: Any) -> str:
     """Write a label on one line."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+", " ", "" if value is None else str(value))
+    return re.sub(
+        r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+", " ", "" if value is None else str(value)
+    )
 
 
-def write_column(values: pd.Series, kind: Kind, digits: int) -> list[str]:
-    """Write a column; missing cells are blank."""
-    cells = values.tolist()
+def write_column(cells: list[Any], kind: Kind, digits: int, starred: bool = False) -> list[str]:
+    """Write cells of one kind; missing ones are blank."""
+    if kind == "pvalue" and starred:
+        return [
+            text and text + stars(cell).ljust(3)
+            for cell, text in zip(cells, write_column(cells, kind, digits), strict=True)
+        ]
     decimals = digits
     if kind == "estimate":
         sizes = [abs(cell) for cell in cells if isinstance(cell, Real) and math.isfinite(cell)]
@@ -72,4 +84,4 @@ def _write(cell: Any, kind: Kind, decimals: int) -> str:
         return f"{100 * value:z.1f}"
     if abs(value) >= 1e9 or (kind == "estimate" and 0 < abs(value) < 10.0**-decimals):
         return f"{value:.2e}"
-    return f"{value:z.{decimals}f}"
+    return f"{value:z,.{decimals}f}"

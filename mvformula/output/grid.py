@@ -1,13 +1,18 @@
 """A table with its cells written out: what every format lays out in its own way."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
+from typing import Any
 
 import pandas as pd
+from wcwidth import wcswidth
 
 from mvformula.output import cells
+from mvformula.output.style import Style
 from mvformula.output.table import Table
 
+GAP = 2
+STARS_NOTE = "* p < .05, ** p < .01, *** p < .001."
 _MOST_COLUMNS = 40
 
 
@@ -23,6 +28,7 @@ class Grid:
         How many of the first columns hold row labels.
     """
 
+    name: str
     title: str
     groups: list[str]
     header: list[str]
@@ -31,9 +37,40 @@ class Grid:
     notes: list[str]
 
     @property
-    def spans(self) -> list[tuple[str, int]]:
-        """Each spanning heading with its number of columns, or nothing."""
-        return [(group, len(list(run))) for group, run in groupby(self.groups)] if any(self.groups) else []
+    def spans(self) -> list[tuple[str, range]]:
+        """Each spanning heading with its columns, or nothing."""
+        runs = groupby(range(len(self.groups)), self.groups.__getitem__) if any(self.groups) else ()
+        return [(heading, range((columns := list(run))[0], columns[-1] + 1)) for heading, run in runs]
+
+    @property
+    def widths(self) -> list[int]:
+        """The display width of each column; a wide character counts double."""
+        widths = [max(map(wcswidth, column)) for column in zip(self.header, *self.rows, strict=True)]
+        for heading, columns in self.spans:
+            widths[columns[0]] += max(wcswidth(heading) - joined([widths[column] for column in columns]), 0)
+        return widths
+
+    def panels(self, width: int) -> list["Grid"]:
+        """Split a wide table into panels that fit the page, each with the row labels."""
+        widths, stubs = self.widths, list(range(self.stubs))
+        # Long labels would leave a panel for every column.
+        width = max(width, joined(widths[: self.stubs]) + width // 2)
+
+        def fits(columns: list[int]) -> bool:
+            return joined([widths[column] for column in columns]) <= width
+
+        panels = [stubs.copy()]
+        for heading, span in groupby(range(self.stubs, len(widths)), self.groups.__getitem__):
+            columns = list(span)
+            for run in [columns] if heading and fits(stubs + columns) else [[column] for column in columns]:
+                if len(panels[-1]) > len(stubs) and not fits(panels[-1] + run):
+                    panels.append(stubs.copy())
+                panels[-1] += run
+        return [self._narrowed(panel) for panel in panels] if self.rows else []
+
+    def _narrowed(self, columns: list[int]) -> "Grid":
+        groups, header, *rows = ([row[column] for column in columns] for row in [self.groups, self.header, *self.rows])
+        return replace(self, groups=groups, header=header, rows=rows)
 
 
 @dataclass(frozen=True)
@@ -46,32 +83,40 @@ class Page:
     notes: list[str]
 
 
-def grid_of(table: Table, digits: int, max_rows: int | None) -> Grid:
-    """Write a table's cells, cutting it to `max_rows`."""
-    frame, notes = table.frame, [cells.label(note) for note in table.notes]
-    for axis, most, noun in ((0, max_rows, "rows"), (1, max_rows and max(max_rows, _MOST_COLUMNS), "columns")):
-        if most is not None and frame.shape[axis] > most:
-            notes.append(f"The first {most} of {frame.shape[axis]:,} {noun} are shown; summary(max_rows=None) has all.")
-            frame = frame.take(range(most), axis=axis)
-    columns = _stub_columns(frame.index)
-    columns[-1] = [table.row_titles.get(text, text) for text in columns[-1]]
-    stubs = len(columns)
-    groups, header = [""] * stubs, [cells.label(name) for name in frame.index.names]
-    for name, values in frame.items():
+def joined(widths: list[int]) -> int:
+    """Return the width of some columns side by side."""
+    return sum(widths) + GAP * (len(widths) - 1)
+
+
+def headings_of(table: Table, frame: pd.DataFrame, style: Style) -> dict[int, tuple[str, str]]:
+    """Return the spanning and own heading of each column that is shown, by position."""
+    found = {}
+    for position, name in enumerate(frame.columns):
         group, own = name if frame.columns.nlevels == 2 else ("", name)
-        if (heading := table.headings.get(name, own)) is not None:
-            groups.append(cells.label(group))
-            header.append(cells.label(heading))
-            columns.append(cells.write_column(values, table.kind(name), digits))
-    rows = [list(row) for row in zip(*columns, strict=True)]
-    return Grid(cells.label(table.title), groups, header, rows, stubs, notes)
+        heading: Any = table.headings[name] if name in table.headings else style.name(own)
+        if heading is not None:
+            found[position] = style.name(group), cells.label(heading)
+    return found
 
 
-def _stub_columns(index: pd.Index) -> list[list[str]]:
-    """Write the row labels; an outer label is not repeated down its run of rows."""
-    columns = [[cells.label(value) for value in index.get_level_values(level)] for level in range(index.nlevels)]
+def grid_of(name: str, table: Table, style: Style) -> Grid:
+    """Write a table's cells, cutting it to the style's length."""
+    frame, notes, most_rows = table.frame, [cells.label(note) for note in table.notes], style.max_rows
+    for axis, most, noun in ((0, most_rows, "rows"), (1, most_rows and max(most_rows, _MOST_COLUMNS), "columns")):
+        if most is not None and frame.shape[axis] > most:
+            notes.append(f"The first {most} of {frame.shape[axis]:,} {noun} are shown; max_rows=None shows all.")
+            frame = frame.take(range(most), axis=axis)
+    columns = [[style.name(value) for value in frame.index.get_level_values(k)] for k in range(frame.index.nlevels)]
+    columns[-1] = [table.row_titles.get(text, text) for text in columns[-1]]
     if len(columns) > 1:
-        columns[0] = [
-            "" if now == before else now for before, now in zip([None, *columns[0]], columns[0], strict=False)
-        ]
-    return columns
+        # An outer label is not repeated down its run of rows.
+        columns[0] = ["" if now == last else now for last, now in zip([None, *columns[0]], columns[0], strict=False)]
+    stubs, headings = len(columns), headings_of(table, frame, style)
+    for position in headings:
+        columns.append(table.write(frame.iloc[:, position], style.digits, style.stars))
+    if style.stars and len(frame) and "pvalue" in [*map(table.kind, frame.columns), *table.row_kinds]:
+        notes.append(STARS_NOTE)
+    groups = [""] * stubs + [group for group, _ in headings.values()]
+    header = [style.name(name) for name in frame.index.names] + [own for _, own in headings.values()]
+    rows = [list(row) for row in zip(*columns, strict=True)]
+    return Grid(name, cells.label(table.title), groups, header, rows, stubs, notes)

@@ -24,10 +24,11 @@ div.mvformula .note {font-size: .9em; opacity: .75; margin: .25em 0 0; max-width
 </style>"""
 
 
-def render(page: Page) -> str:
+def render(page: Page, label: str | None = None) -> str:
     """Lay the page out."""
     # The two extra classes keep notebooks from reading "$x$" in a label as mathematics.
-    parts = ['<div class="mvformula tex2jax_ignore mathjax_ignore">', _STYLE, _tag("div", page.title, "title")]
+    anchor = f' id="{html.escape(label)}"' if label else ""
+    parts = [f'<div class="mvformula tex2jax_ignore mathjax_ignore"{anchor}>', _STYLE, _tag("div", page.title, "title")]
     if page.facts:
         rows = (f"<tr>{_tag('th', name, 'stub')}{_tag('td', value, 'stub')}</tr>" for name, value in page.facts)
         parts += ['<table class="facts">', *rows, "</table>"]
@@ -50,7 +51,7 @@ def _row(cells: list[str], stubs: int, tag: str) -> str:
 def _table(grid: Grid) -> list[str]:
     if not grid.rows:
         return []
-    spans = "".join(_tag("th", heading, "span" if heading else "", count) for heading, count in grid.spans)
+    spans = "".join(_tag("th", heading, "span" if heading else "", len(columns)) for heading, columns in grid.spans)
     return [
         '<div class="scroll"><table class="ruled"><thead>',
         *([f"<tr>{spans}</tr>"] if spans else []),

@@ -4,6 +4,7 @@ import re
 
 from mvformula.output.grid import Grid, Page
 
+_WIDTH, _ROWS_ON_A_PAGE, _LONGEST_STUB = 76, 42, 44
 _ESCAPES = str.maketrans(
     {mark: f"\\{mark}" for mark in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
@@ -19,33 +20,44 @@ def escape(text: str) -> str:
     return re.sub("^ +", lambda indent: rf"\hspace*{{{len(indent[0]) / 2:g}em}}", text)
 
 
-def render(page: Page) -> str:
-    """Lay the page out."""
+def render(page: Page, floats: bool = False, label: str | None = None) -> str:
+    """Lay the page out. With `floats`, each table is a numbered one; several share the label as a prefix."""
     blocks = []
     if page.title:
         blocks.append(rf"\noindent\textbf{{\large {escape(page.title)}}}\par\medskip")
     if page.facts:
         rows = [rf"{escape(name)} & {escape(value)} \\" for name, value in page.facts]
-        blocks.append("\n".join([r"\noindent\begin{tabular}{@{}lp{0.65\linewidth}@{}}", *rows, r"\end{tabular}"]))
-    blocks += ["\n".join(_table(grid)) for grid in page.grids]
+        blocks.append("\n".join([r"\noindent\begin{tabular}{@{}lp{0.7\linewidth}@{}}", *rows, r"\end{tabular}"]))
+    for grid in page.grids:
+        parts = [
+            _tabular(panel, panel.rows[start : start + _ROWS_ON_A_PAGE])
+            for panel in grid.panels(_WIDTH)
+            for start in range(0, len(panel.rows), _ROWS_ON_A_PAGE)
+        ] or [""]
+        parts[-1] += "".join(rf"\par\smallskip{{\footnotesize {escape(note)}\par}}" for note in grid.notes)
+        for number, part in enumerate(parts):
+            title = escape(grid.title) + " (continued)" * bool(number)
+            if floats:
+                key = label if len(page.grids) == 1 else f"{label}:{re.sub(r'[^A-Za-z0-9_]+', '-', grid.name)}"
+                opening = r"\begin{table}[htbp]\centering" + r"\addtocounter{table}{-1}" * bool(number)
+                caption = rf"\caption{{{title}}}" + rf"\label{{{key}}}" * bool(label and not number)
+                blocks.append("\n".join([opening, caption + r"\smallskip", part, r"\end{table}"]))
+            else:
+                opening = r"\par\bigskip\noindent\begin{minipage}{\linewidth}"
+                blocks.append("\n".join([opening, rf"\textbf{{{title}}}\par\smallskip", part, r"\end{minipage}"]))
     return "\n\n".join(blocks + [escape(note) for note in page.notes]) + "\n"
 
 
 def _row(cells: list[str], stubs: int) -> str:
-    labels, numbers = map(escape, cells[:stubs]), (re.sub("^-", "$-$", escape(cell)) for cell in cells[stubs:])
+    labels, numbers = map(escape, cells[:stubs]), (re.sub("^-", "$-$", escape(cell.strip())) for cell in cells[stubs:])
     return " & ".join([*labels, *numbers]) + r" \\"
 
 
-def _table(grid: Grid) -> list[str]:
-    lines = [r"\par\bigskip\noindent\begin{minipage}{\linewidth}", rf"\textbf{{{escape(grid.title)}}}\par\smallskip"]
-    if grid.rows:
-        lines += [rf"\begin{{tabular}}{{{'l' * grid.stubs}{'r' * (len(grid.header) - grid.stubs)}}}", r"\toprule"]
-        if grid.spans:
-            lines.append(" & ".join(rf"\multicolumn{{{n}}}{{c}}{{{escape(text)}}}" for text, n in grid.spans) + r" \\")
-            start = 1
-            for heading, count in grid.spans:
-                lines += [rf"\cmidrule(lr){{{start}-{start + count - 1}}}"] if heading else []
-                start += count
-        lines += [_row(grid.header, len(grid.header)), r"\midrule", *(_row(row, grid.stubs) for row in grid.rows)]
-        lines += [r"\bottomrule", r"\end{tabular}"]
-    return [*lines, *(rf"\par\smallskip{{\footnotesize {escape(note)}\par}}" for note in grid.notes), r"\end{minipage}"]
+def _tabular(grid: Grid, rows: list[list[str]]) -> str:
+    stubs = "".join("l" if width <= _LONGEST_STUB else r"p{0.45\linewidth}" for width in grid.widths[: grid.stubs])
+    lines = [rf"\begin{{tabular}}{{{stubs}{'r' * (len(grid.header) - grid.stubs)}}}", r"\toprule"]
+    if grid.spans:
+        lines.append(" & ".join(rf"\multicolumn{{{len(c)}}}{{c}}{{{escape(text)}}}" for text, c in grid.spans) + r" \\")
+        lines += [rf"\cmidrule(lr){{{columns[0] + 1}-{columns[-1] + 1}}}" for text, columns in grid.spans if text]
+    lines += [_row(grid.header, len(grid.header)), r"\midrule", *(_row(row, grid.stubs) for row in rows)]
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])

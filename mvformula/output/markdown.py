@@ -26,6 +26,6 @@ def render(page: Page) -> str:
 
 def _table(grid: Grid) -> str:
     header = [f"{group}: {name}" if group else name for group, name in zip(grid.groups, grid.header, strict=True)]
-    lines = [f"| {' | '.join(map(escape, row))} |" for row in [header, *grid.rows]]
+    lines = [f"| {' | '.join(escape(cell.rstrip()) for cell in row)} |" for row in [header, *grid.rows]]
     alignment = "|" + ":--|" * grid.stubs + "--:|" * (len(header) - grid.stubs)
     return "\n".join([lines[0], alignment, *lines[1:]])

@@ -1,14 +1,16 @@
 """The printable summary of a fit."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 from statsmodels.iolib import summary2
 
-from mvformula.errors import OptionError, check_number, listed, suggestion
-from mvformula.output import cells, html, latex, markdown, text
+from mvformula.errors import OptionError, listed, suggestion
+from mvformula.output import cells, excel, html, latex, markdown, text, word
 from mvformula.output.grid import Page, grid_of
+from mvformula.output.style import Style
 from mvformula.output.table import Table
 
 
@@ -22,22 +24,35 @@ class Summary(summary2.Summary):
         self,
         title: str = "",
         facts: Sequence[tuple[str, str]] = (),
-        tables: Mapping[str, Table] | None = None,
+        declared: Mapping[str, Table | Callable[[], Table]] | None = None,
+        style: Style | None = None,
         *,
-        digits: int = 3,
-        max_rows: int | None = 60,
+        tables: Any = None,
+        **options: Any,
     ) -> None:
-        check_number("digits", digits, 0, 15, whole=True)
-        if max_rows is not None:
-            check_number("max_rows", max_rows, 1, whole=True)
         super().__init__()
-        self.title, self.facts, self.digits, self.max_rows = title, list(facts), digits, max_rows
-        self._declared = dict(tables or {})
+        self.title, self.facts, self.style = title, list(facts), (style or Style()).changed(**options)
+        declared = declared or {}
+        names = list(declared) if tables is None else tables if isinstance(tables, list | tuple) else [tables]
+        for name in names:
+            if not isinstance(name, str) or name not in declared:
+                hint = suggestion(str(name), declared)
+                raise OptionError(f"There is no table '{name}'.{hint} The tables are {listed(declared, 40)}.")
+        self._declared = {name: table if isinstance(table := declared[name], Table) else table() for name in names}
         self.tables = [table.frame for table in self._declared.values()]
 
     def __getitem__(self, name: str) -> "Summary":
-        check_table_names([name], self._declared)
-        return Summary(tables={name: self._declared[name]}, digits=self.digits, max_rows=self.max_rows)
+        return Summary("", (), self._declared, self.style, tables=[name])
+
+    def _with(self, options: dict[str, Any]) -> "Summary":
+        """Apply one call's options. A caption names the table where there is one, and else the whole."""
+        other = Summary(self.title or "", self.facts, self._declared, self.style, **options)
+        other.extra_txt = self.extra_txt
+        if (caption := other.style.caption) is not None and len(other._declared) == 1:
+            other._declared = {name: replace(table, title=caption) for name, table in other._declared.items()}
+        elif caption is not None:
+            other.title = caption
+        return other
 
     def add_df(self, df: pd.DataFrame, index: bool = True, header: bool = True, *_: Any, **__: Any) -> None:
         """Append a table of your own. It takes this summary's number format."""
@@ -62,36 +77,40 @@ class Summary(summary2.Summary):
         return Page(
             cells.label(self.title),
             [(cells.label(name), cells.label(value)) for name, value in self.facts],
-            [grid_of(table, self.digits, self.max_rows) for table in self._declared.values()],
+            [grid_of(name, table, self.style) for name, table in self._declared.items()],
             [cells.label(note) for note in self.extra_txt],
         )
 
-    def as_text(self) -> str:
-        """Return plain text."""
-        return text.render(self._page())
+    def as_text(self, **options: Any) -> str:
+        """Return plain text. Here and in each format, the options are those of `Results.summary`."""
+        return text.render(self._with(options)._page())
 
-    def as_html(self) -> str:
+    def as_html(self, **options: Any) -> str:
         """Return an HTML fragment."""
-        return html.render(self._page())
+        styled = self._with(options)
+        return html.render(styled._page(), styled.style.label)
 
-    def as_latex(self) -> str:
-        """Return a LaTeX fragment, which needs the booktabs package."""
-        return latex.render(self._page())
+    def as_latex(self, **options: Any) -> str:
+        """Return a LaTeX fragment, which needs booktabs. With a caption or a label, its tables are numbered floats."""
+        styled = self._with(options)
+        style = styled.style
+        return latex.render(styled._page(), style.caption is not None or style.label is not None, style.label)
 
-    def as_markdown(self) -> str:
+    def as_markdown(self, **options: Any) -> str:
         """Return Markdown with pipe tables."""
-        return markdown.render(self._page())
+        return markdown.render(self._with(options)._page())
+
+    def to_docx(self, path: Any, **options: Any) -> None:
+        """Save a Word document with three-rule tables. It needs the `office` extra."""
+        word.write(self._with(options)._page(), path)
+
+    def to_excel(self, path: Any, **options: Any) -> None:
+        """Save a workbook with each table whole on its own sheet, at full precision. It needs the `office` extra."""
+        styled = self._with(options)
+        excel.write(styled._page(), styled._declared, styled.style, path)
 
     def __repr__(self) -> str:
         return self.as_text()
-
-
-def check_table_names(names: Sequence[str], known: Collection[str]) -> None:
-    """Refuse a name that no table has."""
-    for name in names:
-        if name not in known:
-            hint = suggestion(str(name), known)
-            raise OptionError(f"There is no table '{name}'.{hint} The tables are {listed(known, 40)}.")
 
 
 class Printable:

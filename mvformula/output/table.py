@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any
 
 import pandas as pd
 
-Kind = Literal["number", "estimate", "count", "whole", "pvalue", "percent", "flag"]
-"""`number` has fixed decimals; `estimate` is in the data's units, so small values keep their digits."""
+from mvformula.output.cells import Kind, write_column
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,8 @@ class Table:
         Printed names for the innermost row labels.
     whole : callable, optional
         Builds the full table, where `frame` is only the part worth printing.
+    row_kinds : sequence
+        A kind for each row, where it is the rows that differ.
     """
 
     title: str
@@ -35,6 +36,20 @@ class Table:
     headings: Mapping[Any, str | None] = field(default_factory=dict)
     row_titles: Mapping[Any, str] = field(default_factory=dict)
     whole: Callable[[], pd.DataFrame] | None = None
+    row_kinds: Sequence[Kind] = ()
+
+    def cell_kinds(self, column: pd.Series) -> Sequence[Kind]:
+        """Return the kind of each cell of a column."""
+        return self.row_kinds[: len(column)] or [self.kind(column.name)] * len(column)
+
+    def write(self, column: pd.Series, digits: int, stars: bool) -> list[str]:
+        """Write a column; the cells of one kind share their decimals."""
+        values, kinds = column.tolist(), self.cell_kinds(column)
+        written = {
+            kind: iter(write_column([v for v, k in zip(values, kinds, strict=True) if k == kind], kind, digits, stars))
+            for kind in set(kinds)
+        }
+        return [next(written[kind]) for kind in kinds]
 
     def with_kinds(self, **kinds: Kind) -> "Table":
         """Return the table with the kinds of more columns."""

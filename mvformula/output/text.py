@@ -1,15 +1,13 @@
 """Plain text, aligned by display width so that Japanese and Korean labels line up."""
 
 import re
-from dataclasses import replace
-from itertools import groupby
 
 from wcwidth import wcswidth
 
-from mvformula.output.grid import Grid, Page
+from mvformula.output.grid import GAP, Grid, Page, joined
 
 WIDTH = 110
-_GAP = "  "
+_GAP = " " * GAP
 
 
 def render(page: Page) -> str:
@@ -40,61 +38,22 @@ def _pad(text: str, width: int, right: bool = False) -> str:
 
 def _table(grid: Grid) -> list[str]:
     lines = [grid.title] if grid.title else []
-    for panel in _panels(grid) if grid.rows else ():
+    for panel in grid.panels(WIDTH):
         lines += _panel(panel)
     return lines + [line for note in grid.notes for line in wrap(note)]
 
 
-def _widths(grid: Grid) -> list[int]:
-    widths = [max(map(wcswidth, column)) for column in zip(grid.header, *grid.rows, strict=True)]
-    start = 0
-    for heading, count in grid.spans:
-        widths[start] += max(wcswidth(heading) - _joined(widths[start : start + count]), 0)
-        start += count
-    return widths
-
-
-def _joined(widths: list[int]) -> int:
-    return sum(widths) + len(_GAP) * (len(widths) - 1)
-
-
-def _panels(grid: Grid) -> list[Grid]:
-    """Split a wide table into panels that fit the page, each with the row labels."""
-    widths, stubs = _widths(grid), list(range(grid.stubs))
-    panels = [stubs.copy()]
-
-    def fits(columns: list[int]) -> bool:
-        return _joined([widths[column] for column in columns]) <= WIDTH
-
-    for heading, span in groupby(range(grid.stubs, len(widths)), grid.groups.__getitem__):
-        columns = list(span)
-        for run in [columns] if heading and fits(stubs + columns) else [[column] for column in columns]:
-            if len(panels[-1]) > len(stubs) and not fits(panels[-1] + run):
-                panels.append(stubs.copy())
-            panels[-1] += run
-    return [
-        replace(
-            grid,
-            groups=[grid.groups[column] for column in panel],
-            header=[grid.header[column] for column in panel],
-            rows=[[row[column] for column in panel] for row in grid.rows],
-        )
-        for panel in panels
-    ]
-
-
 def _panel(grid: Grid) -> list[str]:
-    widths = _widths(grid)
+    widths = grid.widths
     header, *rows = (
         _GAP.join(_pad(cell, widths[place], right=place >= grid.stubs) for place, cell in enumerate(row))
         for row in [grid.header, *grid.rows]
     )
-    headings, underlines, start = [], [], 0
-    for heading, count in grid.spans:
-        width = _joined(widths[start : start + count])
+    headings, underlines = [], []
+    for heading, columns in grid.spans:
+        width = joined(widths[columns.start : columns.stop])
         headings.append(_pad(" " * ((width - wcswidth(heading)) // 2) + heading, width))
         underlines.append(("-" if heading else " ") * width)
-        start += count
     spanning = [_GAP.join(headings), _GAP.join(underlines)] if headings else []
-    rule = "-" * _joined(widths)
+    rule = "-" * joined(widths)
     return [rule, *spanning, header, rule, *rows, rule]

@@ -5,9 +5,11 @@ from typing import Any
 
 import pandas as pd
 
+from mvformula.base.bootstrap import Estimates
 from mvformula.base.checks import Check
 from mvformula.base.results import Fact, set_aside_fact
 from mvformula.numerics.inference import make_tests
+from mvformula.output import apa, cells
 from mvformula.output.table import Table, table_of_tests
 from mvformula.quantification import plots
 from mvformula.quantification.items import Items, category_table, smallest_category
@@ -99,6 +101,24 @@ class Quant1Results(RegressionResults):
     def resid(self) -> pd.Series:
         """The response less its prediction, in the fitted rows."""
         return self._observed(self.model.design.sample)[:, 0] - self.predict()
+
+    def _resampled(self) -> Estimates:
+        items, slopes = self._items, self._fit.slopes
+        items.check_all_present()
+        return Estimates({}, {"category_scores": items.scores(slopes), "ranges": items.ranges(slopes)})
+
+    def _compared(self) -> tuple[str, pd.DataFrame, pd.DataFrame | None]:
+        return "Category scores", self.category_scores.to_frame(""), None
+
+    def _report(self) -> Iterator[str]:
+        test, item = self.tests.iloc[0], self.ranges.idxmax()
+        items = apa.counted(len(self.ranges), "item")
+        yield f"Hayashi's quantification I (N = {cells.count(self.nobs)}) predicted {self._responses[0]} from {items}."
+        yield f"The fit was {apa.significance(test)}, R² = {apa.bounded(self.rsquared)}, {apa.test(test)}."
+        yield (
+            f"The widest range was that of {item}, {self.ranges[item]:.3g} (partial r = "
+            f"{apa.bounded(self.partial_corr[item])})."
+        )
 
     def _measures(self) -> dict[str, Any]:
         adjusted = 1 - (1 - self.rsquared) * (self.nobs - 1) / self._fit.df

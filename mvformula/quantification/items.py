@@ -8,8 +8,9 @@ import pandas as pd
 from mvformula.base.checks import Check
 from mvformula.design.coding import Coding
 from mvformula.design.design import Design
-from mvformula.errors import FormulaError
-from mvformula.output.table import Kind, Table
+from mvformula.errors import DataError, FormulaError
+from mvformula.output.cells import Kind
+from mvformula.output.table import Table
 
 
 def check_items(design: Design) -> None:
@@ -45,6 +46,11 @@ class Items:
         """The size of each category."""
         parts = [[1 - self.shares[own].sum(), *self.shares[own]] for own in self.coding.terms.values()]
         return pd.Series((np.concatenate(parts) * self.design.nobs).round(6), self.index, name="n")
+
+    def check_all_present(self) -> None:
+        """Refuse a resample that lacks a category, which would have no score."""
+        if any(min(1 - self.shares[own].sum(), *self.shares[own], 1) < 1e-12 for own in self.coding.terms.values()):
+            raise DataError("a rare category was left out")
 
     def _by_item(self, slopes: np.ndarray) -> list[np.ndarray]:
         first = np.zeros((1, slopes.shape[1]))

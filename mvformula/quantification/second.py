@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mvformula.base.bootstrap import Estimates
 from mvformula.base.checks import Check
 from mvformula.base.model import Model
 from mvformula.base.results import Fact
@@ -13,6 +14,7 @@ from mvformula.discriminant.linear import LinearRule
 from mvformula.discriminant.results import LDAResults
 from mvformula.numerics.canonical import signs
 from mvformula.numerics.moments import Moments
+from mvformula.output import apa
 from mvformula.output.table import Table
 from mvformula.quantification import plots
 from mvformula.quantification.items import Items, category_table, smallest_category
@@ -71,6 +73,24 @@ class Quant2Results(LDAResults):
         )
         found = self._items.partial_correlations(root, self._slopes, dummies @ (centroids[1:] - centroids[0]))
         return self._by_dimension(found, self._items.names)
+
+    def _resampled(self) -> Estimates:
+        self._items.check_all_present()
+        directed = {"category_scores": self._items.scores(self._slopes), "centroids": self._rule.offsets @ self._coef}
+        return Estimates(directed, {"correlation_ratio": self._cancorr**2})
+
+    def _compared(self) -> tuple[str, pd.DataFrame, pd.DataFrame | None]:
+        return "Category scores", self.category_scores, self.centroids
+
+    def _report(self) -> Iterator[str]:
+        test = self.mv_test().loc["wilks"]
+        yield self._opening_sentence("Hayashi's quantification II")
+        yield (
+            f"The difference between the groups was {apa.significance(test)}, "
+            f"{apa.wilks(test, len(self._eigenvalues))}."
+        )
+        yield f"The first axis had a correlation ratio of η² = {apa.bounded(self._cancorr[0] ** 2)}."
+        yield self._hit_sentence()
 
     def _checks(self) -> Iterator[Check]:
         yield smallest_category(self.category_counts)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mvformula.base.bootstrap import Estimates
 from mvformula.base.checks import Check
 from mvformula.base.model import Model
 from mvformula.base.results import Fact, Results, numbered, set_aside_fact
@@ -14,7 +15,9 @@ from mvformula.common.principal import Principal
 from mvformula.design.sample import Sample
 from mvformula.errors import DataError
 from mvformula.numerics.canonical import signs
-from mvformula.output.table import Kind, Table
+from mvformula.output import apa, cells
+from mvformula.output.cells import Kind
+from mvformula.output.table import Table
 from mvformula.quantification import plots
 from mvformula.quantification.items import category_table, smallest_category
 
@@ -131,6 +134,20 @@ class Quant3Results(Results):
 
     def _per_row(self, sample: Sample) -> pd.DataFrame:
         return sample.frame(self._scores(sample), self._dimensions)
+
+    def _resampled(self) -> Estimates:
+        return Estimates({"category_scores": self._standard}, {"eigenvalues": self._axes.eigenvalues})
+
+    def _compared(self) -> tuple[str, pd.DataFrame, pd.DataFrame | None]:
+        return "Category scores", self.category_scores, self.category_scores
+
+    def _report(self) -> Iterator[str]:
+        yield f"Hayashi's quantification III (N = {cells.count(self.nobs)}) placed {len(self._kept):,} categories."
+        axes = [
+            f"{apa.bounded(value)} ({apa.percent(share)})"
+            for value, share in zip(self.eigenvalues[:2], self.proportion, strict=False)
+        ]
+        yield f"The first {'two axes had inertias' if axes[1:] else 'axis had an inertia'} of {apa.series(axes)}."
 
     def _measures(self) -> dict[str, Any]:
         return {"ndim": len(self._dimensions), "inertia": self.eigenvalues.sum(), "cancorr": self.cancorr.iloc[0]}

@@ -85,7 +85,7 @@ class TermCanonical(Printable):
         degrees = len(self._fit.y), len(self._hypothesis), self._fit.df
         return dimension_tests(self.eigenvalues.index, self._axes[0], *degrees, method)
 
-    def summary(self) -> Summary:
+    def summary(self, **options: Any) -> Summary:
         """Return the eigenvalues, their tests and the coefficients."""
         headings = {"eigenvalue": "Eigenvalue", "cancorr": "Canonical r"}
         tables = {
@@ -95,4 +95,4 @@ class TermCanonical(Printable):
             "std_coef": Table("Standardised coefficients", self.std_coef),
             "structure": Table("Structure matrix (error correlations)", self.structure),
         }
-        return Summary("Discriminant functions of a term", [("Term", self.term)], tables)
+        return Summary("Discriminant functions of a term", [("Term", self.term)], tables, **options)

@@ -50,6 +50,12 @@ class LinearFit:
         return slopes
 
     @property
+    def params(self) -> np.ndarray:
+        """The intercepts, then the coefficients of the kept columns."""
+        slopes = self.triangle.coefficients(len(self.x))
+        return np.vstack([self.moments.mean[self.y] - self.moments.mean[self.x] @ slopes, slopes])
+
+    @property
     def rsquared(self) -> np.ndarray:
         """The share of each response's variance that is explained."""
         return (self.triangle.factor[: len(self.x), len(self.x) :] ** 2).sum(axis=0) / self.moments.norms[self.y] ** 2
@@ -74,7 +80,8 @@ def fit_regression(moments: Moments, predictors: Coding, responses: Coding) -> L
         if not len(kept):
             raise DataError(f"One side has nothing that varies: {listed(side.set_aside(kept))} is constant.")
     triangle = triangulate(moments, x, y)
-    for lost in np.setdiff1d(y, triangle.kept):
+    if len(triangle.kept) < len(x) + len(y):
+        lost = np.setdiff1d(y, triangle.kept)[0]
         causes = coding.labels(explaining(moments, triangle.kept[triangle.kept < lost], lost))
         raise DataError(
             f"'{coding.names[lost]}' is an exact combination of {listed(causes)}, so it has no error. Remove one."

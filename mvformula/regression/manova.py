@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mvformula.base.bootstrap import Estimates
 from mvformula.base.checks import Check, announce
 from mvformula.base.results import Fact, set_aside_fact
 from mvformula.common import assumptions
@@ -19,6 +20,8 @@ from mvformula.numerics import inference
 from mvformula.numerics.canonical import axes_of
 from mvformula.numerics.permutation import permutation_tests, repeats_of
 from mvformula.numerics.triangle import triangulate
+from mvformula.output import apa
+from mvformula.output.cells import count
 from mvformula.output.table import Table, table_of_tests
 from mvformula.regression import plots
 from mvformula.regression.canonical import TermCanonical
@@ -104,11 +107,7 @@ class MANOVAResults(RegressionResults):
     @property
     def params(self) -> pd.DataFrame:
         """The regression coefficients, `Intercept` first, a column per response."""
-        fit = self._fit
-        intercept = fit.moments.mean[fit.y] - fit.moments.mean[: len(fit.predictors)] @ fit.slopes
-        return pd.DataFrame(
-            np.vstack([intercept, fit.slopes[fit.x]]), ["Intercept", *fit.coding.labels(fit.x)], self._responses
-        )
+        return pd.DataFrame(self._fit.params, ["Intercept", *self._fit.coding.labels(self._fit.x)], self._responses)
 
     @property
     def rsquared(self) -> pd.Series:
@@ -245,6 +244,31 @@ class MANOVAResults(RegressionResults):
             return permutation_tests(y, basis[:, own], others, n, seed)
 
         return self._by_term(test)
+
+    def _resampled(self) -> Estimates:
+        return Estimates({}, {"params": self._fit.params, "rsquared": self._fit.rsquared})
+
+    def _strata(self) -> np.ndarray | None:
+        sample = self.model.design.sample
+        codes = [sample.values(term[0]) for term in self._factor_terms if len(term) == 1]
+        cells = np.unique(codes, axis=1, return_inverse=True)[1].ravel() if codes else None
+        # Tiny cells would hardly vary.
+        return cells if cells is not None and np.bincount(cells, sample.weights).min() >= 5 else None
+
+    def _compared(self) -> tuple[str, pd.DataFrame, pd.DataFrame | None]:
+        return "Coefficients for", self.params, None
+
+    def _report(self) -> Iterator[str]:
+        several, tests = len(self._responses) > 1, self.mv_test().xs("wilks", level="test")
+        method = "M" * several + ("ANOVA" if len(self._factor_terms) == len(self._hypotheses) else "ANCOVA")
+        yield f"A type {'I' * self._type} {method} (N = {count(self.nobs)}) examined {apa.series(self._responses)}."
+        for (term, test), hypothesis in zip(tests.iterrows(), self._hypotheses.values(), strict=True):
+            if len(hypothesis):
+                numbers = apa.wilks(test, min(len(hypothesis), len(self._responses)))
+                yield (
+                    f"The effect of {term} was {apa.significance(test)}, "
+                    f"{numbers if several else numbers.split(', ', 1)[1]}."
+                )
 
     def _measures(self) -> dict[str, Any]:
         fit = self._fit

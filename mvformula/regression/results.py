@@ -9,8 +9,9 @@ import pandas as pd
 
 from mvformula.base.checks import Check
 from mvformula.base.model import Model
-from mvformula.base.results import Results
 from mvformula.common import assumptions
+from mvformula.common.prediction import NumericPredictor
+from mvformula.design.coding import Coding
 from mvformula.design.sample import Sample
 from mvformula.formula.terms import Term
 from mvformula.numerics.effects import term_effects
@@ -18,7 +19,7 @@ from mvformula.numerics.inference import make_tests
 from mvformula.regression.fit import LinearFit
 
 
-class RegressionResults(Results):
+class RegressionResults(NumericPredictor):
     """Results of a linear model with numeric responses."""
 
     _type = 2
@@ -56,8 +57,11 @@ class RegressionResults(Results):
         statistic = ratios * fit.df / np.maximum(df, 1)
         return make_tests(index, (ratios / (1 + ratios)).ravel(), statistic.ravel(), np.repeat(df, len(fit.y)), fit.df)
 
-    def _observed(self, sample: Sample) -> np.ndarray:
-        return sample.matrix(self._fit.responses)[:, self._fit.y - len(self._fit.predictors)]
+    def _predicted(self, sample: Sample) -> np.ndarray:
+        return self._fit.predict(sample)
+
+    def _linear_sides(self) -> tuple[Coding, Coding]:
+        return self._fit.predictors, self._fit.responses
 
     def _per_row(self, sample: Sample) -> pd.DataFrame:
         return sample.frame(self._fit.predict(sample), [f"predicted_{name}" for name in self._responses])

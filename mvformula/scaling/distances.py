@@ -90,16 +90,16 @@ class Distance(Printable):
             ),
         ]
 
-    def summary(self, shape: str = "triangle", *, digits: int = 3, max_rows: int | None = 25) -> Summary:
+    def summary(self, shape: str = "triangle", *, max_rows: int | None = 25, **options: Any) -> Summary:
         """Print the matrix.
 
         Parameters
         ----------
         shape : {"triangle", "square"}
-        digits : int
-            Decimal places.
         max_rows : int or None
             Only this many points are printed; None prints all.
+        **options
+            As for `Results.summary`.
 
         Returns
         -------
@@ -113,9 +113,9 @@ class Distance(Printable):
         if shape == "triangle":
             table = table.where(np.tri(len(table), dtype=bool))
         kind: Any = "count" if np.all(np.nan_to_num(table) % 1 == 0) else "estimate"
-        tables = {"distances": Table("Distances", table, kind, notes)}
+        tables = {"distances": Table("Distances", table, kind, notes, whole=(lambda: self.matrix) if notes else None)}
         facts = self._facts() if self._model is None else self._model.data_facts() + self._facts()
-        return Summary("Distance matrix", facts, tables, digits=digits, max_rows=None)
+        return Summary("Distance matrix", facts, tables, max_rows=None, **options)
 
     def plot(self, ax: Axes | None = None, cluster: bool = False) -> Axes:
         """Draw a heat map.
@@ -194,8 +194,10 @@ def _is_long(x: Any) -> bool:
     if isinstance(x, list | tuple | np.ndarray):
         return False
     table = snapshot(x)
-    if table.shape[1] != 3 or len(table) > 3:
-        return table.shape[1] == 3 and not (len(table) == 4 and table.iloc[-1].isna().all())
+    if table.shape[1] != 3 or (table.index.dtype.kind != "i" and list(table.columns) == list(table.index[:3])):
+        return False
+    if len(table) > 3:
+        return not (len(table) == 4 and table.iloc[-1].isna().all())
     first, second = table.iloc[:, 0], table.iloc[:, 1]
     if first.dtype.kind in "fiu" and second.dtype.kind in "fiu":
         # Numbered points: a matrix would have a gap, or a constant diagonal.
@@ -205,7 +207,7 @@ def _is_long(x: Any) -> bool:
             and len(set(np.diag(table))) > 1
             and len({*first, *second}) == 3
         )
-    return bool(pd.to_numeric(second, errors="coerce").isna().all() and second.notna().all())
+    return bool(pd.to_numeric(second, errors="coerce").isna().all() and second.notna().any())
 
 
 def _from_long(x: Any) -> pd.DataFrame:

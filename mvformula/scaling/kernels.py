@@ -5,6 +5,8 @@ import numpy as np
 from mvformula.numerics.jit import compiled
 
 _FAST = {"reassoc", "contract", "arcp", "nsz"}
+# Maps are scaled to about one. Points this close do not pull on each other, so repeated rows stay together.
+_COINCIDENT = 1e-9
 
 
 @compiled(fastmath=_FAST)
@@ -30,13 +32,13 @@ def pull(points: np.ndarray, targets: np.ndarray, weights: np.ndarray, out: np.n
                 distance = np.sqrt(work[j])
                 squares += weight[j] * work[j]
                 cross += weight[j] * distance * target[j]
-                work[j] = weight[j] * target[j] / (distance + 1e-150)
+                work[j] = weight[j] * target[j] / distance if distance > _COINCIDENT else 0.0
         else:
             for j in range(count):
                 distance = np.sqrt(work[j])
                 squares += work[j]
                 cross += distance * target[j]
-                work[j] = target[j] / (distance + 1e-150)
+                work[j] = target[j] / distance if distance > _COINCIDENT else 0.0
         for k in range(dimensions):
             here, others, theirs, total = points[k, i], points[k, i + 1 :], out[k, i + 1 :], 0.0
             for j in range(count):

@@ -9,7 +9,7 @@ from mvformula.scaling import pairs
 from mvformula.scaling.stress import Stress
 
 _READINGS = ((1e-4, "perfect"), (0.025, "excellent"), (0.05, "good"), (0.1, "fair"), (0.2, "poor"))
-_MOST_KNOTS = 200_000
+_MOST_KNOTS = 100_000
 
 
 @dataclass(frozen=True)

@@ -14,14 +14,17 @@ from mvformula.base.results import Fact, Results, numbered
 from mvformula.common.procrustes import Procrustes, procrustes
 from mvformula.data.source import Source
 from mvformula.design.sample import Sample
-from mvformula.errors import DataError, NotApplicableError, TooLargeError, check_number
-from mvformula.output.table import Kind, Table
+from mvformula.errors import DataError, NotApplicableError, TooLargeError, check_number, check_seed
+from mvformula.output import apa
+from mvformula.output.cells import Kind
+from mvformula.output.table import Table
 from mvformula.progress import progress
 from mvformula.scaling import pairs, placement, plots
 from mvformula.scaling.arrows import fit_arrows
 from mvformula.scaling.classical import Gram, with_constant
 from mvformula.scaling.distances import Distance
 from mvformula.scaling.new_points import read_new_distances
+from mvformula.scaling.permutation import permutation_test
 from mvformula.scaling.quality import Quality, assess, reading
 from mvformula.scaling.solutions import Solution
 from mvformula.scaling.stress import Stress
@@ -309,6 +312,42 @@ class MDSResults(Results):
     def _per_row(self, sample: Sample) -> pd.DataFrame:
         return sample.frame(self._scores(sample) if sample.padded else self._solution.points, self._dimensions)
 
+    def permutation_test(self, n: int = 999, seed: int | None = 0) -> pd.DataFrame:
+        """Test that the stress is lower than chance: shuffle each variable, or else the distances, and refit.
+
+        Parameters
+        ----------
+        n : int
+            The number of shuffles.
+        seed : int or None
+
+        Returns
+        -------
+        DataFrame
+            A one-row test table; `value` is the stress of one quick start, as each shuffle gets.
+        """
+        check_number("n", n, 1, whole=True)
+        check_seed(seed)
+        if self._is_sampled:
+            raise TooLargeError(
+                f"A permutation test needs every pair; the limit here is {_MOST_POINTS_PAIRED:,} points."
+            )
+        return permutation_test(self.model, self._loss, n, seed)
+
+    def _compared(self) -> tuple[str, pd.DataFrame, pd.DataFrame | None]:
+        return "Coordinates", self.points, self.points
+
+    def _report(self) -> Iterator[str]:
+        method, points = self.model.method.replace("non", "non-").capitalize(), len(self._solution.points)
+        yield (
+            f"{method} multidimensional scaling placed {points:,} objects in "
+            f"{apa.counted(self.model.ndim, 'dimension')}."
+        )
+        yield (
+            f"Kruskal's stress-1 was {apa.bounded(self.stress, 3)} ({reading(self.stress)}), R² = "
+            f"{apa.bounded(self.rsquared)}."
+        )
+
     def _measures(self) -> dict[str, Any]:
         return {"ndim": self.model.ndim, "stress": self.stress, "rsquared": self.rsquared}
 
@@ -351,8 +390,8 @@ class MDSResults(Results):
             large = bool(-lowest > self.eigenvalues.iloc[-1] > 0)
             yield Check("lowest_eigenvalue", lowest, flagged=large, note="It outweighs the last dimension." * large)
         if not self._is_sampled:
-            shares = self.point_stress
-            heavy = bool(shares.max() > 4 / len(shares) and self.stress > 0.01)
+            shares = self.point_stress / self.model.design.sample.weights
+            heavy = bool(shares.max() > 4 / self.nobs and self.stress > 0.01)
             yield Check(
                 "worst_point", shares.max(), flagged=heavy, note=f"The share of '{shares.idxmax()}' in the error."
             )

@@ -54,7 +54,7 @@ class Chaid(Rule):
             if log_p < least and not math.isclose(log_p, least, rel_tol=1e-10):
                 best, least = (position, levels, table, branches, adjustment), log_p
         if best is None:
-            return "no predictor leaves two children of the least size"
+            return "every predictor merged into one category"
         position, levels, table, branches, adjustment = best
         if least > math.log(self.alpha_split) or least == adjustment:
             return f"the least adjusted p is {math.exp(min(least, 0)):.3f}, by {predictors[position].name}"
@@ -76,7 +76,7 @@ class Chaid(Rule):
                 place = np.searchsorted(others, group)
                 others = others[(np.abs(np.arange(len(others)) - place + 0.5) < 1) | (floating & (others == count - 1))]
             pairs = np.stack([np.broadcast_to(table[group], table[others].shape), table[others]], axis=1)
-            found = np.maximum(log_pvalue(*contrast(pairs, classes)[:3]), -1e300)
+            found = np.maximum(log_pvalue(*contrast(pairs, classes)[:3]), -1e200)
             likeness[group, others] = likeness[others, group] = found.round(10)
 
         for group in range(count if count > 1 else 0):

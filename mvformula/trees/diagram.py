@@ -33,11 +33,10 @@ def _box_text(results: TreeResults, position: int, cut_off: bool = False) -> str
     outcome = node.outcome
     lines = [f"#{position + 1}  n = {cells.count(outcome.n)} ({outcome.n / results.nobs:.1%})"]
     if classes is None:
-        lines.append(
-            f"mean {outcome.mean:,.0f}" if abs(outcome.mean) >= 1000 else f"mean {outcome.mean:#.3g}".rstrip(".")
-        )
+        spread = np.sqrt(results._nodes[0].outcome.squares / results.nobs) or 1
+        lines.append(f"mean {outcome.mean:z,.{max(2 - int(np.floor(np.log10(spread))), 0)}f}")
     else:
-        shown = np.sort(np.argsort(-outcome.estimate, kind="stable")[:_MOST_CLASSES_SHOWN])
+        shown = [k for k in np.argsort(-outcome.estimate, kind="stable")[:_MOST_CLASSES_SHOWN] if outcome.estimate[k]]
         mix = [f"{canvas.wrapped(classes[k], 20)} {outcome.estimate[k]:.0%}" for k in shown]
         lines += [", ".join(mix)] if wcswidth(", ".join(mix)) in range(25) else mix
     if node.split:

@@ -141,3 +141,15 @@ def path_to(nodes: list[Node], node: Node) -> list[Node]:
     while path[-1].parent is not None:
         path.append(nodes[path[-1].parent])
     return path[::-1]
+
+
+def roles(nodes: list[Node], count: int) -> dict[str, np.ndarray]:
+    """Say of each predictor whether it entered the tree, whether it split the root, and its share of the gain."""
+    entered, first, gains = np.zeros((3, count))
+    for node in nodes:
+        if split := node.split:
+            entered[split.predictor] = 1
+            first[split.predictor] += node.parent is None
+            for credited, agreement in [(split, 1), *(split.surrogates or ())]:
+                gains[credited.predictor] += split.gain * agreement
+    return {"entered": entered, "first_split": first, "importance": gains / (gains.sum() or 1)}

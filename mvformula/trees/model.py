@@ -9,7 +9,16 @@ import numpy as np
 
 from mvformula.base.model import Model, short_form
 from mvformula.design.coding import MOST_FACTOR_COLUMNS
-from mvformula.errors import FormulaError, OptionError, TooLargeError, check_choice, check_number, check_seed, listed
+from mvformula.errors import (
+    DataError,
+    FormulaError,
+    OptionError,
+    TooLargeError,
+    check_choice,
+    check_number,
+    check_seed,
+    listed,
+)
 from mvformula.formula.terms import Formula, keys_of
 from mvformula.trees.cart import Cart
 from mvformula.trees.chaid import Chaid
@@ -100,6 +109,8 @@ class Tree(Model[TreeResults]):
                     "so join plain variables with '+'."
                 )
         design.refuse_ids(formula.left + formula.right)
+        if design.nobs < min(len(design.sample), 2):
+            raise DataError(f"The weights sum to {design.nobs:g}. They count rows, so do not scale them to sum to 1.")
         self.response, self.keys = formula.left[0][0], keys_of(formula.right)
         classes = describe("", "", design.columns[self.response], np.empty(0), None).labels
         self.classes = None if classes is None else classes.rename(formula.label(formula.left[0]))
@@ -116,7 +127,8 @@ class Tree(Model[TreeResults]):
         method = self.method or ("ftest" if self.classes is None else "cart")
         if method == "ftest" and self.classes is not None:
             raise OptionError(
-                f"method='ftest' compares means, but '{self.classes.name}' is categories. Use cart or chaid."
+                f"method='ftest' compares means, but '{self.classes.name}' is categories. Use cart or chaid, or "
+                "code it as numbers."
             )
         own = [field.name for field in dataclasses.fields(RULES[method])]
         every = {field.name for rule in RULES.values() for field in dataclasses.fields(rule)}

@@ -65,6 +65,15 @@ def rank(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return points[order].astype(float), np.append(np.argsort(order), len(points)).astype(np.int32)[codes]
 
 
+def _shortest(least: float, edge: float, beyond: float) -> float:
+    rounded = (
+        float(f"{edge + nudge * abs(edge) * 10.0 ** (1 - digits) / 2:.{digits}g}")
+        for digits in range(4, 17)
+        for nudge in (0, 0.2)
+    )
+    return next((value for value in rounded if least <= value < beyond), edge)
+
+
 def describe(key: str, name: str, column: Column, points: np.ndarray, weights: np.ndarray | None) -> Predictor:
     """Describe a predictor from its distinct values. Given their weights, many values are binned at the deciles."""
     if column.levels is not None:
@@ -77,5 +86,9 @@ def describe(key: str, name: str, column: Column, points: np.ndarray, weights: n
     ends = weights.cumsum()
     places = np.round((ends[-1] - 1) * np.arange(1, 10) / 10, 9)
     below, above = (points[np.searchsorted(ends[:-1], np.floor(places) + step, side="right")] for step in (0, 1))
-    edges = np.unique(below + (above - below) * (places % 1))
+    edges = below + (above - below) * (places % 1)
+    # An edge may lie anywhere between two values, so it is given few digits.
+    after = points[np.minimum(np.searchsorted(points, edges, side="right"), len(points) - 1)]
+    before = points[np.searchsorted(points, edges, side="right") - 1]
+    edges = np.unique([_shortest(*each) for each in zip(before, edges, after, strict=True)])
     return Predictor(key, name, None, True, np.append(edges[edges < points[-1]], np.inf), binned=True)

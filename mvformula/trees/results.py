@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from mvformula.base.bootstrap import Estimates
 from mvformula.base.checks import Check
 from mvformula.base.model import Model
 from mvformula.base.results import Fact, Results
@@ -23,7 +24,7 @@ from mvformula.output.table import Table
 from mvformula.trees import diagram, plots, pruning, tables, validation
 from mvformula.trees.cart import Cart
 from mvformula.trees.conditions import conjunction
-from mvformula.trees.grower import Node, complete_surrogates, descend, path_to, walk
+from mvformula.trees.grower import Node, complete_surrogates, descend, grow, path_to, roles, walk
 from mvformula.trees.population import Population, values_of
 from mvformula.trees.predictors import Predictor
 from mvformula.trees.splits import split_by_levels
@@ -121,12 +122,7 @@ class TreeResults(Results):
     @property
     def importance(self) -> pd.Series:
         """Each predictor's share of the impurity that the splits remove; CART credits surrogates too, as rpart."""
-        self._prepare_surrogates()
-        gains = np.zeros(len(self._predictors))
-        for split in self._inner.values():
-            for credited, agreement in [(split, 1), *split.surrogates]:
-                gains[credited.predictor] += split.gain * agreement
-        shares = pd.Series(gains / (gains.sum() or 1), self.model.exog_names, name="importance")
+        shares = self._quantity("importance")
         return shares.iloc[np.argsort(-shares.round(10).to_numpy(), kind="stable")]
 
     @property
@@ -331,12 +327,12 @@ class TreeResults(Results):
             raise NotApplicableError("rsquared needs a numeric response. For classes, see hit_rate.")
         return float(1 - self._resting[:, 1].sum() / total) if (total := self._nodes[0].outcome.squares) else 0.0
 
-    def cross_validate(self, folds: int = _FOLDS, seed: Any = ...) -> Validation | RegressionValidation:
+    def cross_validate(self, folds: Any = _FOLDS, seed: Any = ...) -> Validation | RegressionValidation:
         """Grow the tree afresh without each fold, and predict that fold.
 
         Parameters
         ----------
-        folds : int
+        folds : int or "loo"
             Stratified by class.
         seed : int or None, optional
             The model's by default.
@@ -347,6 +343,7 @@ class TreeResults(Results):
             With `hit_rate`, `confusion` and `proba`; or with `rsquared`, `rmse` and `predicted`.
         """
         population, classes = self._population, self.model.classes
+        folds = case_count(population.sample.weights) if folds == "loo" else folds
         sample, root = population.sample, self._nodes[0].outcome
         pooled, total = np.zeros((len(sample), population.classes or 1)), 0
         for fold in validation.folds_of(population, self.model.rule, folds, self.model.seed if seed is ... else seed):
@@ -378,6 +375,8 @@ class TreeResults(Results):
         table, root = self._cp_sequence(), self._nodes[0].outcome
         # Each subtree is tried at the geometric middle of the cps that give it.
         middles = np.append(np.inf, np.sqrt(table["cp"].to_numpy()[:-1] * table["cp"].to_numpy()[1:]))
+        if self._fold_count < 2:
+            return table.assign(cv_error=np.nan, cv_std=np.nan)
         folds = validation.folds_of(self._population, self.model.rule, self._fold_count, self.model.seed)
         loss, squares = validation.pruning_errors(folds, middles)
         spread = np.sqrt(np.maximum(squares - loss**2 / root.n, 0))
@@ -406,7 +405,7 @@ class TreeResults(Results):
             table = self._cp_table.fillna(0)
             best = table.loc[table["cv_error"].idxmin()]
             cp = table["cp"][table["cv_error"] <= best["cv_error"] + best["cv_std"] * (cp == "1se")].iloc[0]
-        check_number("cp", cp, 0)
+        check_number("cp, which cannot restore splits,", cp, self.model.rule.cp * (1 - 1e-9))
         model = copy.copy(self.model)
         model.cp = max(float(cp), model.rule.cp)
         model.rule = dataclasses.replace(model.rule, cp=model.cp)
@@ -415,6 +414,36 @@ class TreeResults(Results):
     def to_dot(self) -> str:
         """Return the diagram in Graphviz's DOT language."""
         return diagram.to_dot(self)
+
+    def _target(self) -> np.ndarray:
+        y = self._population.y
+        return y[:, None] if self.model.classes is None else y
+
+    def _strata(self) -> np.ndarray | None:
+        return None if self.model.classes is None else self._target()
+
+    def _predict_held_out(self, held: np.ndarray) -> np.ndarray:
+        return validation.fold_of(self._population, self.model.rule, held).estimates
+
+    def _resampled(self) -> Estimates:
+        self._prepare_surrogates()
+        return Estimates({}, roles(self._nodes, len(self._predictors)))
+
+    def _refit_estimates(self, sample: Sample) -> Estimates:
+        assert sample.table_weights is not None
+        rows = self._population.root(sample.table_weights[self.model.design.sample.rows])
+        complete_surrogates(nodes := grow(rows, self.model.rule), rows)
+        return Estimates({}, roles(nodes, len(self._predictors)))
+
+    def _quantity(self, name: str) -> pd.DataFrame | pd.Series:
+        found = {} if name in self._estimates else self._resampled().plain
+        return pd.Series(found[name], self.model.exog_names, name=name) if found else super()._quantity(name)
+
+    def _compared(self) -> tuple[str, pd.DataFrame, pd.DataFrame | None]:
+        return "Importance", self.importance.to_frame(""), None
+
+    def _report(self) -> Iterator[str]:
+        return tables.report(self)
 
     def _apparent(self) -> tuple[str, float]:
         return ("rsquared", self.rsquared) if self.model.classes is None else ("hit_rate", self.hit_rate)

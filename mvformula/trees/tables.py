@@ -9,8 +9,9 @@ import pandas as pd
 
 from mvformula.base.results import Fact
 from mvformula.common.confusion import confusion_table
-from mvformula.output import cells
-from mvformula.output.table import Kind, Table, table_of_tests
+from mvformula.output import apa, cells
+from mvformula.output.cells import Kind
+from mvformula.output.table import Table, table_of_tests
 from mvformula.trees.cart import MOST_LEVELS_SEARCHED
 from mvformula.trees.grower import Node
 
@@ -51,6 +52,26 @@ def facts(results: TreeResults) -> list[Fact]:
         ("Tree", f"{results.n_leaves:,} leaves, depth {results._nodes[-1].depth}{limit}; apparent {fit}"),
         ("Never entered", ", ".join(results.unused) or "none"),
     ]
+
+
+def report(results: TreeResults) -> Iterator[str]:
+    """Write the sentences of `report`."""
+    classes, leaves, name = results.model.classes, results.leaves(), results.model.endog_names[0]
+    method, segments = results._title.replace("Multiway", "multiway"), apa.counted(results.n_leaves, "segment")
+    yield f"A {method} (N = {cells.count(results.nobs)}) divided the cases on {name} into {segments}."
+    if results.n_leaves > 1:
+        test = "" if results._is_cart else f", {apa.test(results.tests.iloc[0]).partition(', p')[0]}"
+        yield f"The first split was on {results.splits.index[0][1]}{test}."
+        low, high = (
+            f"{f'{row.outcome:.2f}' if classes is None else apa.percent(row.outcome)} ({row.name[1]}; n = "
+            f"{cells.count(row.n)})"
+            for row in (leaves.iloc[-1], leaves.iloc[0])
+        )
+        yield f"The {'mean' if classes is None else f'share of {classes[-1]}'} ran from {low} to {high}."
+    if classes is None:
+        yield f"In this sample, the tree explained {apa.percent(results.rsquared)} of the variance."
+    else:
+        yield f"In this sample, the tree classified {apa.percent(results.hit_rate)} of cases correctly."
 
 
 def declare(results: TreeResults) -> dict[str, Callable[[], Table]]:

@@ -1,0 +1,150 @@
+"""The bootstrap, for any Results that can list its estimates as arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from mvformula.errors import DataError, MVFormulaError, check_choice, check_number, check_seed
+from mvformula.memory import check_fits
+from mvformula.numerics.alignment import alignment
+from mvformula.output.cells import Kind
+from mvformula.output.summary import Printable, Summary
+from mvformula.output.table import Table
+from mvformula.progress import progress
+
+if TYPE_CHECKING:
+    from mvformula.base.results import Results
+
+
+class Estimates(NamedTuple):
+    """What is resampled, by the name of the attribute that labels it.
+
+    Attributes
+    ----------
+    directed : dict
+        Matrices with a column per dimension, whose order and signs are arbitrary. The first guides the alignment.
+    plain : dict
+        All others.
+    """
+
+    directed: dict[str, np.ndarray]
+    plain: dict[str, np.ndarray]
+
+    def aligned_with(self, reference: Estimates) -> np.ndarray | None:
+        """Return all values in one vector, or None if they do not match the reference's shapes."""
+        own, theirs = self.directed | self.plain, reference.directed | reference.plain
+        if any(own[name].shape != values.shape for name, values in theirs.items()):
+            return None
+        if self.directed:
+            guide = next(iter(self.directed))
+            order, flips = alignment(own[guide], theirs[guide])
+            own |= {name: values[:, order] * flips for name, values in self.directed.items()}
+        return np.concatenate([values.ravel(order="F") for values in own.values()])
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Bootstrap(Printable):
+    """Intervals from refits on resampled rows.
+
+    Attributes
+    ----------
+    table : DataFrame
+        By `quantity`, `variable` and `dimension`: the `estimate`, the resamples' `mean` and `std_err`, and the
+        bias-corrected percentile interval from `lower` to `upper`.
+    samples : ndarray
+        A row per usable resample, and a column per row of `table`.
+    """
+
+    table: pd.DataFrame
+    samples: np.ndarray
+    _facts: list[tuple[str, str]]
+
+    def __getitem__(self, quantity: str) -> pd.DataFrame:
+        check_choice("quantity", quantity, list(self.table.index.unique("quantity")))
+        return self.table.xs(quantity)
+
+    def summary(self, **options: Any) -> Summary:
+        """Return a table for each quantity. The options are those of `Results.summary`."""
+        headings = {"estimate": "Estimate", "mean": "Mean", "std_err": "SE", "lower": "Lower", "upper": "Upper"}
+        tables = {}
+        for quantity in self.table.index.unique("quantity"):
+            frame, kind = self[quantity], "estimate"
+            if frame.index.get_level_values("dimension").nunique() == 1:
+                frame = frame.droplevel("dimension")
+            else:
+                frame = frame.swaplevel()
+            if quantity in ("entered", "first_split"):
+                frame = frame[["estimate", "mean"]].rename(columns={"estimate": "In the fit", "mean": "% of resamples"})
+                kinds: dict[str, Kind] = {"In the fit": "flag", "% of resamples": "percent"}
+                tables[quantity] = Table(quantity.replace("_", " ").capitalize(), frame, kinds)
+            else:
+                tables[quantity] = Table(quantity, frame, kind, headings=headings)  # type: ignore[arg-type]
+        return Summary("Bootstrap", self._facts, tables, **options)
+
+
+def _resampled_weights(
+    weights: np.ndarray, strata: np.ndarray | None, generator: np.random.Generator
+) -> Iterator[np.ndarray]:
+    """Draw as many cases from each stratum as it has, each row in proportion to its weight."""
+    groups = [np.arange(len(weights))] if strata is None else [np.flatnonzero(strata == k) for k in np.unique(strata)]
+    totals = [weights[rows].sum() for rows in groups]
+    while True:
+        drawn = np.empty(len(weights))
+        for rows, total in zip(groups, totals, strict=True):
+            count = max(round(total), 1)
+            drawn[rows] = generator.multinomial(count, weights[rows] / total) * (total / count)
+        yield drawn
+
+
+def bootstrap(results: Results, n: int, level: float, seed: int | None) -> Bootstrap:
+    """Refit on the built design with resampled weights."""
+    check_number("n", n, 2, whole=True)
+    check_number("level", level, 0.01, 0.9999)
+    check_seed(seed)
+    reference, sample, strata = results._resampled(), results.model.design.sample, results._strata()
+    estimate, found, failure = np.asarray(reference.aligned_with(reference)), [], "a rare level was left out"
+    check_fits(
+        3 * n * len(estimate), f"{n:,} resamples of {len(estimate):,} estimates", "Lower n, or keep fewer dimensions."
+    )
+    draws = _resampled_weights(sample.weights, strata, np.random.default_rng(seed))
+    for _ in progress(range(n), "Bootstrap"):
+        try:
+            values = results._refit_estimates(sample.reweighted(next(draws))).aligned_with(reference)
+        except MVFormulaError as error:
+            values, failure = None, str(error)
+        found += [] if values is None else [values]
+    if len(found) < max(n / 2, 2):
+        raise DataError(
+            f"Only {len(found)} of {n} resamples could be fitted, too few for intervals. One cause: {failure}"
+        )
+    samples = np.array(found)
+    columns = {"estimate": estimate, "mean": samples.mean(axis=0), "std_err": samples.std(axis=0, ddof=1)}
+    columns["lower"], columns["upper"] = _interval(samples, estimate, level)
+    index = (
+        results._long([*reference.directed, *reference.plain]).set_index(["quantity", "variable", "dimension"]).index
+    )
+    facts = [
+        ("Resamples", f"{n:,}, seed {seed}" + ", stratified by group" * (strata is not None)),
+        (
+            "Intervals",
+            f"{level * 100:g}%, bias-corrected percentile"
+            + "; axes and signs aligned to the fit" * bool(reference.directed),
+        ),
+    ]
+    facts += [("Left out", f"{n - len(found):,} resamples that could not be fitted alike")] * (len(found) < n)
+    return Bootstrap(pd.DataFrame(columns, index), samples, results._data_facts() + facts)
+
+
+def _interval(samples: np.ndarray, estimate: np.ndarray, level: float) -> np.ndarray:
+    """Shift the percentiles by the median bias (Efron, 1981), since first eigenvalues and correlations run high."""
+    n, gaps, dust = len(samples), samples - estimate, 1e-10 * np.abs(estimate)
+    below = ((gaps < -dust).sum(axis=0) + (np.abs(gaps) <= dust).sum(axis=0) / 2 + 0.5) / (n + 1)
+    shares = special.ndtr(2 * special.ndtri(below) + special.ndtri([[(1 - level) / 2], [(1 + level) / 2]]))
+    places = np.clip(np.round(shares * (n + 1)).astype(int) - 1, 0, n - 1)
+    return np.take_along_axis(np.sort(samples, axis=0), places, axis=0)

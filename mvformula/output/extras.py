@@ -1,0 +1,14 @@
+"""Import a library that only an extra installs."""
+
+import importlib
+from typing import Any
+
+
+def require(module: str, extra: str) -> Any:
+    """Return the module, or say how to get it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise ImportError(
+            f"This needs mvformula's '{extra}' extra. In the project's folder, run: pip install \".[{extra}]\""
+        ) from error
