@@ -74,6 +74,11 @@ class PCRResults(NumericPredictor):
         """The equations in the original units, `Intercept` first, a column per response."""
         return pd.DataFrame(self._resampled().plain["params"], ["Intercept", *self.model.right.names], self._responses)
 
+    def _refit_estimates(self, sample: Sample) -> Estimates:
+        model = self.model.on(sample)
+        model.ncomp, model.y_ncomp = self.x_pca.ncomp, model.y_ncomp and self.y_pca.ncomp
+        return model.fit()._resampled()
+
     def _compared(self) -> tuple[str, pd.DataFrame, pd.DataFrame | None]:
         return "Coefficients for", self.params, None
 

@@ -8,7 +8,7 @@ from mvformula.output import cells
 
 def bounded(value: float, digits: int = 2) -> str:
     """Write a number that cannot pass 1, without its leading zero."""
-    return f"{value:z.{digits}f}".replace("0.", ".", abs(value) < 1).replace("-", "−")
+    return f"{value:z.{digits}f}".replace("0.", ".", int(abs(value) < 1)).replace("-", "−")
 
 
 def percent(share: float) -> str:

@@ -5,8 +5,8 @@ from typing import Any
 from mvformula.output.extras import require
 from mvformula.output.grid import Grid, Page
 
-# The characters across a portrait page, and the points that each takes.
-_WIDTH, _CHARACTER = 82, 5.3
+# The characters across a portrait page, and the points that each may take in a substitute font.
+_WIDTH, _CHARACTER = 64, 6.4
 
 
 def write(page: Page, path: Any) -> None:
@@ -47,7 +47,7 @@ def _add_table(document: Any, grid: Grid) -> None:
     from docx.shared import Pt
 
     head = [*([[""] * len(grid.header)] if grid.spans else []), grid.header]
-    widths = [Pt(min(width, _WIDTH // 2) * _CHARACTER + 14) for width in grid.widths]
+    widths = [Pt(min(width, _WIDTH // 2) * _CHARACTER + 18) for width in grid.widths]
     table = document.add_table(0, len(widths))
     table.autofit = False
     for column, width in zip(table.columns, widths, strict=True):
