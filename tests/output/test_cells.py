@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 
 from mvformula.output import cells
@@ -20,7 +19,7 @@ from mvformula.output import cells
     ],
 )
 def test_formats(kind, values, written):
-    assert cells.write_column(pd.Series(values), kind, 3) == written
+    assert cells.write_column(values, kind, 3) == written
 
 
 @pytest.mark.parametrize(("digits", "written"), [(1, "< .001"), (5, ".00020")])

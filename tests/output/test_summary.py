@@ -28,7 +28,7 @@ def res():
 
 def test_wide_characters_line_up():
     frame = pd.DataFrame([[1, -22.5]] * 5, ["身長（cm）", "몸무게", "ｶﾅ", "e\u0301", "plain"], ["第一軸の係数", "b"])
-    lines = mv.Summary(tables={"only": Table("", frame)}).as_text().splitlines()
+    lines = mv.Summary(declared={"only": Table("", frame)}).as_text().splitlines()
     assert len(lines) == 9
     assert len(set(map(width, lines))) == 1
     assert len({width(line.partition(".")[0]) for line in lines[3:-1]}) == 1
@@ -36,17 +36,17 @@ def test_wide_characters_line_up():
 
 def test_a_wide_table_is_split_into_panels_that_lose_nothing():
     frame = pd.DataFrame([np.arange(30) + 100.0], ["row"]).add_prefix("列")
-    text = mv.Summary(tables={"only": Table("", frame)}).as_text()
+    text = mv.Summary(declared={"only": Table("", frame)}).as_text()
     assert max(map(width, text.splitlines())) <= 110
     assert re.findall(r"\d+\.000", text) == [f"{value}.000" for value in range(100, 130)]
 
 
 def test_a_long_table_is_cut_and_says_so():
     tables = {"only": Table("", pd.DataFrame({"a": np.arange(100.0)}))}
-    cut = mv.Summary(tables=tables).as_text()
+    cut = mv.Summary(declared=tables).as_text()
     assert cut.count(".000") == 60
     assert "first 60 of 100 rows" in cut
-    assert mv.Summary(tables=tables, max_rows=None).as_text().count(".000") == 100
+    assert mv.Summary(declared=tables, max_rows=None).as_text().count(".000") == 100
 
 
 def test_html_holds_labels_as_text():
