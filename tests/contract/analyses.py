@@ -41,14 +41,20 @@ def segments():
     return frame.assign(y1=frame["y1"] + 12 * (frame["x1"] > frame["x1"].median()))
 
 
+def items():
+    """Return `people` with a further item, `size`, that goes with `group`."""
+    frame = people()
+    return frame.assign(size=pd.cut(frame["x1"], [-np.inf, 0.5, 2, np.inf], labels=["low", "mid", "top"]).astype(str))
+
+
 @dataclass(frozen=True)
 class Analysis:
     function: Callable
     model: type
     formula: str
-    """May be one-sided. Its right side is a sum that includes `numeric[0]`, or failing that `factors[0]`."""
+    """May be one-sided. Its right side is a sum that includes `variable`."""
     numeric: tuple[str, ...] = ()
-    """The numeric columns in use. The first is on the right side, and is the one that tests edit or remove."""
+    """The numeric columns in use."""
     factors: tuple[str, ...] = ()
     """The text columns in use. The first is on the right side."""
     options: dict = field(default_factory=dict)
@@ -69,7 +75,8 @@ class Analysis:
 
     @property
     def variable(self):
-        return (self.numeric + self.factors)[0]
+        """The column that tests edit or remove: the first of those in use that is on the right side."""
+        return next(name for name in self.numeric + self.factors if name in self.formula.rpartition("~")[2].split())
 
     def fit(self, data=None, formula=None, **options):
         return self.function(formula or self.formula, self.data() if data is None else data, **self.options | options)
@@ -107,6 +114,21 @@ def mds(**options):
     )
 
 
+def classifier(function, model, formula, numeric, factors, options=None, **traits):
+    methods = ("predict", "predict_proba") + ("transform",) * (function is not mv.qda)
+    return Analysis(
+        function,
+        model,
+        formula,
+        numeric,
+        factors,
+        options or {},
+        row_methods=methods,
+        row_tables=("casewise",),
+        **traits,
+    )
+
+
 ANALYSES = {
     "cancorr": Analysis(mv.cancorr, mv.CanCorr, "y1 + y2 ~ x1 + x2 + region", ("x1", "x2", "y1", "y2"), ("region",)),
     "cancorr-partial": Analysis(
@@ -125,24 +147,49 @@ ANALYSES = {
         options={"ridge": 0.3},
         has_tests=False,
     ),
-    "lda": Analysis(
+    "lda": classifier(mv.lda, mv.LDA, "group ~ x1 + x2 + region", ("x1", "x2"), ("region", "group")),
+    "lda-two-groups": classifier(
+        mv.lda, mv.LDA, "pair ~ x1 + x2 + region", ("x1", "x2"), ("region", "pair"), {"priors": "proportional"}
+    ),
+    "lda-stepwise": classifier(
+        mv.lda,
+        mv.LDA,
+        "group ~ x1 + x2 + x3 + region",
+        ("x1", "x2", "x3"),
+        ("region", "group"),
+        {"stepwise": True, "force": "region"},
+    ),
+    "lda-shrunk": classifier(
         mv.lda,
         mv.LDA,
         "group ~ x1 + x2 + region",
         ("x1", "x2"),
         ("region", "group"),
-        row_methods=("transform", "predict", "predict_proba"),
-        row_tables=("casewise",),
+        {"shrinkage": "auto"},
+        has_tests=False,
     ),
-    "lda-two-groups": Analysis(
-        mv.lda,
-        mv.LDA,
-        "pair ~ x1 + x2 + region",
-        ("x1", "x2"),
+    "qda": classifier(mv.qda, mv.QDA, "group ~ x1 + x2 + region", ("x1", "x2"), ("region", "group")),
+    "manova": Analysis(
+        mv.manova,
+        mv.MANOVA,
+        "y1 + y2 ~ x1 + region * pair",
+        ("x1", "y1", "y2"),
         ("region", "pair"),
-        {"priors": "proportional"},
-        row_methods=("transform", "predict", "predict_proba"),
-        row_tables=("casewise",),
+        row_methods=("predict",),
+    ),
+    "quant1": Analysis(
+        mv.quant1, mv.Quant1, "y1 ~ region + group", ("y1",), ("region", "group"), row_methods=("predict",)
+    ),
+    "quant2": classifier(mv.quant2, mv.Quant2, "group ~ region + size", (), ("region", "size", "group"), data=items),
+    "quant3": Analysis(
+        mv.quant3,
+        mv.Quant3,
+        "~ region + size + group",
+        (),
+        ("region", "size", "group"),
+        data=items,
+        row_methods=("transform",),
+        has_tests=False,
     ),
     "pca": Analysis(mv.pca, mv.PCA, "~ x1 + x2 + x3 + y1", ("x1", "x2", "x3", "y1"), row_methods=("transform",)),
     "pca-rotated": Analysis(

@@ -2,9 +2,11 @@
 
 import inspect
 import pickle
+import re
 import warnings
 from contextlib import suppress
 
+import docx
 import matplotlib
 import numpy as np
 import pandas as pd
@@ -12,12 +14,13 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from matplotlib import pyplot as plt
+from openpyxl import load_workbook
 from statsmodels.base import model as statsmodels_base
 from statsmodels.iolib import summary2
 
 import mvformula as mv
 from tests.contract.analyses import ANALYSES, PRIVATE, over
-from tests.support import TEST_COLUMNS, assert_same, refused, repeated
+from tests.support import TEST_COLUMNS, assert_close, assert_same, refused, repeated
 
 every = over()
 with_new_rows = over(lambda analysis: analysis.row_methods)
@@ -59,6 +62,15 @@ def fitted_rows(analysis, data=None):
 
 def with_gaps(data, column, positions):
     return data.assign(**{column: data[column].mask(np.isin(np.arange(len(data)), positions))})
+
+
+def relabelled(analysis, name, level):
+    """Fit with another name for the variable, and with every level put into a template."""
+    data = analysis.data()
+    for factor in analysis.factors:
+        data[factor] = data[factor].map(level.format)
+    formula = analysis.formula.replace(analysis.variable, f"`{name}`")
+    return analysis.fit(data.rename(columns={analysis.variable: name}), formula)
 
 
 def test_every_public_model_is_in_the_registry():
@@ -154,6 +166,48 @@ class TestMembers:
         else:
             with refused(error=mv.NotApplicableError):
                 res.predict()
+
+
+@every
+class TestReporting:
+    NAME = "=1+2 <w:b>&"
+
+    def test_word_holds_the_tables_and_labels_as_text(self, analysis, tmp_path):
+        res = relabelled(analysis, self.NAME, "</w:t>{}")
+        res.summary().to_docx(tmp_path / "fit.docx")
+        document = docx.Document(tmp_path / "fit.docx")
+        assert len(document.tables) >= sum(table.notna().any(axis=None) for table in res.tables.values())
+        assert any(res.formula in paragraph.text for paragraph in document.paragraphs)
+
+    def test_excel_holds_numbers_as_numbers_and_no_formula(self, analysis, tmp_path):
+        res = relabelled(analysis, self.NAME, "={}()")
+        res.summary().to_excel(tmp_path / "fit.xlsx")
+        facts, *sheets = ([cell for row in sheet for cell in row] for sheet in load_workbook(tmp_path / "fit.xlsx"))
+        assert res.formula in [cell.value for cell in facts]
+        for cells, (name, table) in zip(sheets, res.tables.items(), strict=True):
+            assert {cell.data_type for cell in cells} <= {"n", "s"}, name
+            numbers = [cell.value for cell in cells if cell.data_type == "n" and cell.value is not None]
+            values = table.to_numpy(float)
+            assert_close(numbers, values[np.isfinite(values)], rtol=1e-14)
+
+    def test_report(self, analysis):
+        report = analysis.fit().report()
+        assert report.endswith(".")
+        assert str(len(analysis.data())) in report
+        assert not re.search(r"\b(nan|NaN|None|inf)\b", report)
+
+    def test_bootstrap_is_seeded(self, analysis):
+        res = analysis.fit()
+        if analysis.model is mv.MDS:
+            with refused("bootstrap", error=mv.NotApplicableError):
+                res.bootstrap(n=20)
+            return
+        found = res.bootstrap(n=20)
+        assert np.isfinite(found.table).all(axis=None)
+        assert (found.table["lower"] <= found.table["upper"]).all()
+        assert "seed 0" in found.summary().as_text()
+        np.testing.assert_array_equal(res.bootstrap(n=20).samples, found.samples)
+        assert not np.array_equal(res.bootstrap(n=20, seed=1).samples, found.samples)
 
 
 @every
@@ -269,11 +323,7 @@ class TestData:
 
     def test_labels_stay_text(self, analysis):
         name = "<b>R&D|50%_$\\frac$"
-        data = analysis.data()
-        for factor in analysis.factors:
-            data[factor] = "<i>" + data[factor] + " $\\oops{$ #1"
-        data = data.rename(columns={analysis.variable: name})
-        res = analysis.fit(data, analysis.formula.replace(analysis.variable, f"`{name}`"))
+        res = relabelled(analysis, name, "<i>{} $\\oops{{$ #1")
         text, html, latex, markdown = (getattr(res.summary(), form)() for form in FORMATS)
         assert name in text
         assert "&lt;b&gt;R&amp;D" in html

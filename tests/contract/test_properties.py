@@ -11,9 +11,9 @@ METHODS = ("dimension_test", "mv_test", "term_tests")
 
 
 def statistics(res):
-    """Stack the tests of a fit, but for those of single dummies."""
+    """Stack the tests of a fit, but for those of single dummies. Checks go by name, as some follow the groups."""
     tables = [res.tests, *(getattr(res, name)() for name in METHODS if hasattr(res, name))]
-    return pd.concat([*tables, res.diagnostics().query("pvalue.notna()")])[TEST_COLUMNS]
+    return pd.concat([*tables, res.diagnostics().query("pvalue.notna()").sort_index()])[TEST_COLUMNS]
 
 
 def assert_same_tests(analysis, data):

@@ -10,6 +10,7 @@ import mvformula as mv
 from tests.support import assert_close, assert_close_up_to_sign, each_expected, expected, load
 
 GLASS = "type ~ RI + Na + Mg + Al + Ca + Ba"
+OCCUPATIONS = "type ~ education + log(income) + women"
 
 
 def housing():
@@ -28,6 +29,12 @@ CASES = {
         priors={"not.work": 0.5, "parttime": 0.2, "fulltime": 0.3},
     ),
     "housing_weighted": housing,
+    "soils_stepwise": lambda: mv.lda("Depth ~ . - Contour - Block", load("soils"), stepwise=True),
+    "survey_stepwise": lambda: mv.lda(
+        "Sex ~ Fold + Clap + Smoke + Wr.Hnd + NW.Hnd + Pulse + Height + Age", load("student_survey"), stepwise=True
+    ),
+    "qda": lambda: mv.qda(OCCUPATIONS, load("occupations")),
+    "qda_proportional": lambda: mv.qda(OCCUPATIONS, load("occupations"), priors="proportional"),
 }
 PAIRS = {"species": ("versicolor", "virginica"), "type": ("WinF", "Veh"), "Sat": ("High", "Low")}
 TERMS = {"partic": ["region", "children:hincome"], "Sat": ["Infl", "Type", "Cont"]}
@@ -36,12 +43,14 @@ COMPUTED = {
     "pairwise_coef": lambda res: res.pairwise_function(*PAIRS[res.means.index.name])["coef"],
     "pairwise_std_coef": lambda res: res.pairwise_function(*PAIRS[res.means.index.name])["std_coef"].iloc[:-1],
     "term_tests": lambda res: res.term_tests().loc[TERMS.get(res.means.index.name, slice(None))],
+    "step_wilks": lambda res: res.steps["wilks"],
+    "selected_coef": lambda res: res.coef.loc[res.selected],
     "rao": lambda res: res.dimension_test("rao"),
     "loo_hit_rate": lambda res: res.cross_validate().hit_rate,
     "loo_confusion": lambda res: res.cross_validate().confusion,
     "loo_proba": lambda res: res.cross_validate().proba,
 }
-SIGNED = {"coef_and_intercept", "std_coef", "structure", "total_structure", "centroids", "scores"}
+SIGNED = {"selected_coef", "coef_and_intercept", "std_coef", "structure", "total_structure", "centroids", "scores"}
 FIRST_ROWS = {"scores", "predict", "predict_proba", "distances", "distance_pvalues", "loo_proba"}
 
 
@@ -55,9 +64,9 @@ def test_matches_r(case, name):
     res, known = fitted(case), expected("lda", case)[name]
     actual = COMPUTED[name](res) if name in COMPUTED else getattr(res, name)
     actual = actual() if callable(actual) else actual
-    actual = actual.iloc[:8] if name in FIRST_ROWS else actual
-    if name == "predict":
-        assert actual.tolist() == known
+    actual = actual.iloc[: len(known)] if name in FIRST_ROWS else actual
+    if name in ("predict", "selected"):
+        assert list(actual) == known
     else:
         (assert_close_up_to_sign if name in SIGNED else assert_close)(actual, known)
 
