@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator, Sized
+from threading import current_thread, main_thread
 from typing import Any, Self, TypeVar
 
 T = TypeVar("T")
@@ -21,7 +22,11 @@ class Meter:
         self._done += 1
         if self._bar is not None:
             self._bar.update()
-        elif time.monotonic() - self._start > QUIET_SECONDS and self._done != self._total:
+        elif (
+            time.monotonic() - self._start > QUIET_SECONDS
+            and self._done != self._total
+            and current_thread() is main_thread()
+        ):
             from tqdm import tqdm
 
             self._bar = tqdm(desc=self._label, initial=self._done, total=self._total, leave=False, mininterval=0.5)

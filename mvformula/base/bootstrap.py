@@ -84,8 +84,22 @@ class Bootstrap(Printable):
                 kinds: dict[str, Kind] = {"In the fit": "flag", "% of resamples": "percent"}
                 tables[quantity] = Table(quantity.replace("_", " ").capitalize(), frame, kinds)
             else:
-                tables[quantity] = Table(quantity, frame, kind, headings=headings)  # type: ignore[arg-type]
+                tables[quantity] = Table(
+                    _title(quantity), frame.rename_axis([None] * frame.index.nlevels), kind, headings=headings
+                )  # type: ignore[arg-type]
         return Summary("Bootstrap", self._facts, tables, **options)
+
+
+def _title(quantity: str) -> str:
+    words = {
+        "cancorr": "canonical correlations",
+        "coef": "coefficients",
+        "params": "coefficients",
+        "std": "standardised",
+    }
+    words |= {"y": "left", "x": "right", "rsquared": "R squared"}
+    title = " ".join(words.get(word, word) for word in quantity.split("_"))
+    return title[0].upper() + title[1:]
 
 
 def _resampled_weights(
@@ -108,7 +122,11 @@ def bootstrap(results: Results, n: int, level: float, seed: int | None) -> Boots
     check_number("level", level, 0.01, 0.9999)
     check_seed(seed)
     reference, sample, strata = results._resampled(), results.model.design.sample, results._strata()
-    estimate, found, failure = np.asarray(reference.aligned_with(reference)), [], "a rare level was left out"
+    estimate, found, failure = (
+        np.asarray(reference.aligned_with(reference)),
+        [],
+        "a rare level was left out; merge rare levels",
+    )
     check_fits(
         3 * n * len(estimate), f"{n:,} resamples of {len(estimate):,} estimates", "Lower n, or keep fewer dimensions."
     )
@@ -127,7 +145,9 @@ def bootstrap(results: Results, n: int, level: float, seed: int | None) -> Boots
     columns = {"estimate": estimate, "mean": samples.mean(axis=0), "std_err": samples.std(axis=0, ddof=1)}
     columns["lower"], columns["upper"] = _interval(samples, estimate, level)
     index = (
-        results._long([*reference.directed, *reference.plain]).set_index(["quantity", "variable", "dimension"]).index
+        results._long({name: results._quantity(name) for name in reference.directed | reference.plain})
+        .set_index(["quantity", "variable", "dimension"])
+        .index
     )
     facts = [
         ("Resamples", f"{n:,}, seed {seed}" + ", stratified by group" * (strata is not None)),
@@ -147,4 +167,11 @@ def _interval(samples: np.ndarray, estimate: np.ndarray, level: float) -> np.nda
     below = ((gaps < -dust).sum(axis=0) + (np.abs(gaps) <= dust).sum(axis=0) / 2 + 0.5) / (n + 1)
     shares = special.ndtr(2 * special.ndtri(below) + special.ndtri([[(1 - level) / 2], [(1 + level) / 2]]))
     places = np.clip(np.round(shares * (n + 1)).astype(int) - 1, 0, n - 1)
-    return np.take_along_axis(np.sort(samples, axis=0), places, axis=0)
+    # A bias so large that it asks for resamples past the last is better met by moving a normal interval.
+    beyond = ((shares < 0.5 / (n + 1)) | (shares > 1 - 0.5 / (n + 1))).any(axis=0) & (n * (1 - level) > 4)
+    normal = (
+        estimate
+        - gaps.mean(axis=0)
+        + samples.std(axis=0, ddof=1) * special.ndtri([[(1 - level) / 2], [(1 + level) / 2]])
+    )
+    return np.where(beyond, normal, np.take_along_axis(np.sort(samples, axis=0), places, axis=0))

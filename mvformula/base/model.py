@@ -13,7 +13,8 @@ from statsmodels.base import model as statsmodels_base
 
 from mvformula.data.source import WEIGHTS, Source
 from mvformula.design.coding import Coding
-from mvformula.design.design import Design, read_weights
+from mvformula.design.design import Design
+from mvformula.design.reading import read_weights
 from mvformula.design.sample import Sample
 from mvformula.errors import FormulaError, NotApplicableError, OptionError, listed, suggestion
 from mvformula.formula.terms import Formula, Term, parse, updated
@@ -55,6 +56,8 @@ class Model(statsmodels_base.Model, Generic[R]):
     """A formula of the shape that this analysis needs."""
     has_left: ClassVar[bool] = True
     takes_covariance: ClassVar[bool] = False
+    takes_dask: ClassVar[bool] = True
+    truths_are_levels: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -75,12 +78,22 @@ class Model(statsmodels_base.Model, Generic[R]):
         self.data = source = Source.of(self.data)
         if source.covariance and not self.takes_covariance:
             raise NotApplicableError(f"{type(self).__name__} needs the rows; a covariance matrix is not enough.")
+        if source.partitions is not None and not self.takes_dask:
+            raise NotApplicableError(
+                "Distances need all rows in memory. Take a sample: data.sample(frac=...).compute()."
+            )
         formula = parse(self.formula, source, self._covariates(), self._reserved())
         if not formula.right or bool(formula.left) != self.has_left:
             shape = "variables on both sides" if self.has_left else "variables on the right only"
             raise FormulaError(f"This analysis needs {shape}, as in '{self.example}'; got '{self.formula}'.")
         self.design = Design(
-            formula, source, self._adopt_weights(), self.missing, self._factors(formula), self._optional(formula)
+            formula,
+            source,
+            self._adopt_weights(),
+            self.missing,
+            self._factors(formula),
+            self._optional(formula),
+            self.truths_are_levels,
         )
 
     def _check_options(self) -> None:
@@ -118,6 +131,8 @@ class Model(statsmodels_base.Model, Generic[R]):
             raise OptionError(f"weights must name a column. {self.data.describe_absence(str(self.weights))}")
         if self.data.covariance:
             return WEIGHTS
+        if self.data.partitions is not None:
+            raise OptionError("With a Dask frame, weights must be the name of a column.")
         if not self.data.has_row_shape(self.weights):
             raise OptionError(f"weights must hold a number for each of the {len(self.data.frame):,} rows.")
         self.data.adopt(WEIGHTS, self.weights)
@@ -182,14 +197,15 @@ class Model(statsmodels_base.Model, Generic[R]):
                 ("Formula", formula),
                 ("Data", f"{design.source.covariance.description}, n = {cells.count(design.nobs)}"),
             ]
-        rows = f"{len(design.sample):,} used, {design.n_incomplete:,} dropped as incomplete"
-        if gaps := sorted(design.gap_counts.items(), key=lambda pair: -pair[1]):
+        census, weightless = design.census, design.census.complete - design.census.used
+        rows = f"{census.used:,} used, {census.length - census.complete:,} dropped as incomplete"
+        if gaps := sorted(census.gaps.items(), key=lambda pair: -pair[1]):
             rows += (
                 f" (missing: {', '.join(f'{name} {count:,}' for name, count in gaps[:4])}{', ...' * (len(gaps) > 4)})"
             )
         facts = [
             ("Formula", formula),
-            ("Rows", rows + f", {design.n_weightless:,} with weight 0" * bool(design.n_weightless)),
+            ("Rows", rows + f", {weightless:,} with weight 0" * bool(weightless)),
         ]
         if (weights := self.weights) is not None:
             name = f" in {weights}" if pd.api.types.is_scalar(weights) else ""

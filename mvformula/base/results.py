@@ -16,9 +16,11 @@ from mvformula.base.checks import Check
 from mvformula.data.columns import Column, factor_of, read_column
 from mvformula.data.source import Source
 from mvformula.design.coding import Coding
+from mvformula.design.partitions import lazily
 from mvformula.design.sample import Sample
 from mvformula.errors import NotApplicableError, OptionError, check_choice, listed
 from mvformula.numerics.inference import make_tests
+from mvformula.output.style import Style
 from mvformula.output.summary import Printable, Summary
 from mvformula.output.table import Table
 from mvformula.plotting import canvas
@@ -171,9 +173,19 @@ class Results(Printable, statsmodels_base.Results):
     def _summarise(self, declared: Mapping[str, Callable[[], Table]], **options: Any) -> Summary:
         return Summary(self._title, self._data_facts() + self._facts(), declared, **options)
 
-    def report(self) -> str:
-        """Put the headline results in APA-style sentences."""
-        return " ".join(self._report())
+    def report(self, labels: Mapping[Any, Any] | None = None) -> str:
+        """Put the headline results in APA-style sentences.
+
+        Parameters
+        ----------
+        labels : mapping, optional
+            A printed label for each variable's name.
+
+        Returns
+        -------
+        str
+        """
+        return Style(labels={} if labels is None else labels).prose(" ".join(self._report()))
 
     def bootstrap(self, n: int = 999, level: float = 0.95, seed: int | None = 0) -> Bootstrap:
         """Refit on resampled rows, within groups where there are any, for intervals of the estimates.
@@ -215,15 +227,17 @@ class Results(Printable, statsmodels_base.Results):
         DataFrame
             `quantity` is the attribute that holds the `estimate`; `variable` and `dimension` are its row and column.
         """
-        return self._long(self._estimates)
+        return self._long({name: getattr(self, name) for name in self._estimates})
 
     def _quantity(self, name: str) -> pd.DataFrame | pd.Series:
+        """Label one of the quantities that `_resampled` gives."""
         return getattr(self, name)
 
-    def _long(self, quantities: Iterable[str]) -> pd.DataFrame:
+    @staticmethod
+    def _long(quantities: Mapping[str, pd.DataFrame | pd.Series]) -> pd.DataFrame:
         parts = []
-        for quantity in quantities:
-            values = pd.DataFrame(self._quantity(quantity))
+        for quantity, estimates in quantities.items():
+            values = pd.DataFrame(estimates)
             rows = [": ".join(map(str, row)) if isinstance(row, tuple) else row for row in values.index]
             long = {
                 "quantity": quantity,
@@ -253,9 +267,13 @@ class Results(Printable, statsmodels_base.Results):
             trailing underscore.
         """
         source = self.model.design.source if new is None else Source.of(new)
-        sample = self._replay(None if new is None else source)
+        if source.partitions is None:
+            return self._augmented(source.table(), self._replay(None if new is None else source))
+        read = self.model.design.sample.read if new is None else self._replay
+        return lazily(source.partitions, lambda partition: self._augmented(partition.copy(), read(partition)))
+
+    def _augmented(self, table: pd.DataFrame, sample: Sample) -> pd.DataFrame:
         added = self._per_row(sample)
-        table = source.table()
         for name, values in (added if sample.padded else sample.pad(added)).items():
             while name in table.columns:
                 name = f"{name}_"

@@ -1,14 +1,17 @@
 """Checks of normality, outlying rows and collinearity."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
 from mvformula.base.checks import Check, check_from_test
+from mvformula.common.outlying import Outlying
 from mvformula.design.coding import Coding
 from mvformula.design.design import Design
+from mvformula.design.sample import Sample
 from mvformula.errors import listed
 from mvformula.numerics import normality
 from mvformula.numerics.moments import Moments
@@ -47,33 +50,31 @@ def distribution(
     if obstacle:
         yield from (Check(name, note=f"Does not apply: {obstacle}.") for name in ("skewness", "kurtosis", "outliers"))
         return
-    sample = design.sample
+    sample, n, affordable = design.sample, moments.weight, normality.can_afford_skewness(len(design.sample), p)
+    # A row's share of the residual scatter is Beta under normality.
+    limit = special.betaincinv(p / 2, (df - p) / 2, 1 - _OUTLIER_LEVEL)
 
-    def whitened(block: np.ndarray) -> np.ndarray:
-        return (block[:, triangle.kept] - moments.mean[triangle.kept]) @ triangle.inverse
+    def measure(run: Sample) -> tuple[np.ndarray, Outlying]:
+        sums: Any = 0.0
+        found = []
+        for part in run.parts(len(coding), "Checking the distribution"):
+            whitened = (part.matrix(coding)[:, triangle.kept] - moments.mean[triangle.kept]) @ triangle.inverse
+            residual, room = (whitened[:, start:] ** 2).sum(axis=1), 1 - 1 / n - (whitened[:, :start] ** 2).sum(axis=1)
+            thirds = normality.third_moments(whitened[:, start:], part.weights) if affordable else ()
+            sums += np.append(part.weights @ residual**2, thirds)
+            found.append(Outlying.among(part, np.where(room > 1e-9, residual, 0) / np.maximum(room, 1e-9), limit))
+        return sums, Outlying.pooled(found)
 
-    def lengths(block: np.ndarray) -> np.ndarray:
-        squares = whitened(block) ** 2
-        return np.column_stack([squares[:, :start].sum(axis=1), squares[:, start:].sum(axis=1)])
-
-    leverage, residual = sample.map(coding, lengths).T
+    runs = sample.each(measure, len(coding))
+    sums, outlying = np.sum([run[0] for run in runs], axis=0), Outlying.pooled(run[1] for run in runs)
     warning = "Mardia's test rejects multivariate normality; p-values are approximate."
-    if normality.can_afford_skewness(len(sample), p):
-        blocks = ((whitened(block)[:, start:], weights) for block, weights in sample.blocks(coding, "Skewness"))
-        yield check_from_test("skewness", normality.skewness_test(blocks, moments.weight, p), warning)
+    if affordable:
+        yield check_from_test("skewness", normality.skewness_test(sums[1:], n, p), warning)
     else:
         yield Check("skewness", note=f"Not computed: too slow for {p:,} variables and {len(sample):,} rows.")
-    yield check_from_test("kurtosis", normality.kurtosis_test(residual, sample.weights, p), warning)
-    room = 1 - 1 / moments.weight - leverage
-    yield _outliers(np.where(room > 1e-9, residual, 0) / np.maximum(room, 1e-9), design, p, df)
-
-
-def _outliers(share: np.ndarray, design: Design, p: int, df: float) -> Check:
-    """Test each row's share of the residual scatter, which is Beta under normality; Bonferroni for the worst."""
-    far = np.flatnonzero(share > special.betaincinv(p / 2, (df - p) / 2, 1 - _OUTLIER_LEVEL))
-    worst = min(share.max(), 1 - 1e-15)
+    yield check_from_test("kurtosis", normality.kurtosis_test(sums[0], n, p), warning)
+    worst = min(outlying.largest, 1 - 1e-15)
     statistic = worst / (1 - worst) * (df - p) / p
-    pvalue = min(special.fdtrc(p, df - p, statistic) * design.nobs, 1)
-    rows = design.sample.take(far[np.argsort(-share[far], kind="stable")])
-    note = f"Rows with Mahalanobis p < .001, worst first: {listed(rows.index, 5)}." if len(far) else ""
-    return Check("outliers", rows.total_weight, statistic, p, df - p, pvalue, bool(pvalue < 0.05), note)
+    pvalue = min(special.fdtrc(p, df - p, statistic) * n, 1)
+    note = outlying.note("with Mahalanobis p < .001")
+    yield Check("outliers", outlying.weight, statistic, p, df - p, pvalue, bool(pvalue < 0.05), note)

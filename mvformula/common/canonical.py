@@ -129,7 +129,7 @@ class CanonicalResults(Results):
 
     def _dimension_sentence(self, noun: str) -> str:
         kept = int(np.append(self.dimension_test()["pvalue"] < 0.05, False).argmin())
-        of = f"{kept} of {apa.counted(len(self._eigenvalues), noun)}"
+        of = f"{kept} of the {apa.counted(len(self._eigenvalues), noun)}"
         return f"By Bartlett's sequential test, {of} {'was' if kept == 1 else 'were'} significant."
 
     def _canonical_tables(self) -> dict[str, Callable[[], Table]]:

@@ -48,7 +48,7 @@ def homogeneity(design: Design, coding: Coding, columns: np.ndarray, factors: Se
     """Compare the covariance matrices of some columns over the cells of some factors."""
     p = len(columns)
     pooled, log_determinants, df = np.empty((0, p)), [], []
-    for cell, moments in design.moments_by(coding, factors):
+    for cell, moments in design.moments_by(coding, factors).items():
         label = ", ".join(str(design.levels(key)[code]) for key, code in zip(factors, cell, strict=True))
         if moments.weight <= p:
             return Homogeneity.inapplicable(f"group '{label}' has too few rows for {p} variables, so it is singular")

@@ -26,6 +26,11 @@ class NumericPredictor(Results):
         left = self.model.left
         return sample.matrix(left)[:, pd.Index(left.names).get_indexer(self._responses)]
 
+    def _residuals(self) -> pd.DataFrame:
+        return self.model.design.sample.frame_of(
+            lambda rows: self._observed(rows) - self._predicted(rows), self._responses
+        )
+
     def _target(self) -> np.ndarray:
         return self._observed(self.model.design.sample)
 

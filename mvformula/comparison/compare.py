@@ -1,7 +1,7 @@
 """Set fits side by side."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from mvformula.output.table import Table
 
 _MOST_DIMENSIONS = 6
 _KINDS: dict[str, Kind] = dict.fromkeys(["nobs", "ndim", "df_num", "df_denom", "n_leaves", "depth"], "count")
+_KINDS["pvalue"] = "pvalue"
 _TITLES = {
     "nobs": "n",
     "ndim": "Dimensions",
@@ -69,21 +70,24 @@ class Comparison(Printable):
 
     def summary(self, **options: Any) -> Summary:
         """Return a column per model, with estimates above fit measures. The options are those of `Results.summary`."""
-        above, below = self.estimates, self.table.T.astype(float)
-        sections = [f"{quantity} {dimension}".strip() for quantity, dimension, _ in above.index]
-        rows = [
-            *zip(sections, above.index.get_level_values(2), strict=True),
-            *(("Fit", _TITLES.get(k, k)) for k in below.index),
-        ]
-        frame = pd.DataFrame(np.vstack([above, below]), pd.MultiIndex.from_tuples(rows), below.columns)
-        kinds: list[Kind] = ["estimate"] * len(above)
-        kinds += ["pvalue" if name == "pvalue" else _KINDS.get(name, "number") for name in below.index]
-        # The fit measures come last, so it is the estimates that are cut.
-        most = options.pop("max_rows", 200)
-        shown = [k for k in range(len(frame)) if most is None or k < most or k >= len(above)]
-        notes = [f"The first {most} of {len(above):,} estimates are shown."] * (len(shown) < len(frame))
-        table = Table("Models", frame.iloc[shown], notes=notes, row_kinds=[kinds[k] for k in shown])
-        return Summary("Comparison of models", self._facts, {"models": table}, max_rows=None, **options)
+        rows: list[tuple[str, Kind, Any]] = []
+        for (quantity, dimension), part in self.estimates.groupby(level=[0, 1], sort=False):
+            rows.append((f"{quantity} {dimension}".strip(), "estimate", np.nan))
+            rows += [
+                (f"   {row[2]}", "estimate", values) for row, values in zip(part.index, part.to_numpy(), strict=True)
+            ]
+        measures = self.table.astype(float)
+        measures.iloc[0, measures.columns.str.startswith("cv_gain")] = np.nan
+        rows.append(("Fit", "number", np.nan))
+        # Measures go by a key, so that the labels of variables named `n` or `p` leave them alone.
+        rows += [(f"fit.{name}", _KINDS.get(name, "number"), values.to_numpy()) for name, values in measures.items()]
+        names, kinds, values = zip(*rows, strict=True)
+        frame = pd.DataFrame(
+            [np.broadcast_to(row, len(measures)) for row in values], list(names), measures.index.rename(None)
+        )
+        titles = {f"fit.{name}": f"   {_TITLES.get(name, name)}" for name in measures}
+        table = Table("Models", frame, row_titles=titles, row_kinds=kinds, footer_rows=len(titles) + 1)
+        return Summary("Comparison of models", self._facts, {"models": table}, **{"max_rows": 200} | options)
 
 
 def compare(*fits: Any, folds: int | None = None, seed: int | None = 0) -> Comparison:
@@ -120,12 +124,20 @@ def compare(*fits: Any, folds: int | None = None, seed: int | None = 0) -> Compa
     for name, values, measures in _aligned(found):
         estimates[name], likeness[name] = values, measures
     table = table.join(pd.DataFrame.from_dict(likeness, orient="index"))
-    facts = [(name, f"{fit._title}: {fit.formula}".removesuffix(": ")[:300]) for name, fit in found.items()]
+    facts = [(name, _describe(fit)) for name, fit in found.items()]
     if folds is not None:
         validated = validate_together(found, folds, seed)
         table = table.drop(columns=validated.columns, errors="ignore").join(validated)
         facts.append(("Validation", f"the same {folds} folds for all (seed {seed})"))
     return Comparison(table, _side_by_side(estimates), facts)
+
+
+def _describe(fit: Results) -> str:
+    """Name the analysis, with its formula and the options that are not the defaults."""
+    options = {field.name: getattr(fit.model, field.name) for field in fields(fit.model)[2:]}
+    defaults = {field.name: field.default for field in fields(fit.model)}
+    given = [f"{name}={value}" for name, value in options.items() if np.isscalar(value) and value != defaults[name]]
+    return f"{fit._title}: {fit.formula[:300]}".removesuffix(": ") + f" ({', '.join(given)})" * bool(given)
 
 
 def _aligned(fits: dict[str, Results]) -> Iterator[tuple[str, dict[tuple[str, str, str], float], dict[str, float]]]:
@@ -146,7 +158,7 @@ def _aligned(fits: dict[str, Results]) -> Iterator[tuple[str, dict[tuple[str, st
                     # Canonical dimensions keep their rank.
                     order, flips = np.arange(ours.shape[1]), np.ones(ours.shape[1])
                     flips[: theirs.shape[1]] = np.where(np.diagonal(congruence(theirs, ours)) < 0, -1, 1)
-                else:
+                elif len(shared) > max(theirs.shape[1], 2):
                     measures = {"congruence": np.abs(np.diagonal(congruence(theirs, ours[:, order]))).mean()}
                 values = values.iloc[:, order] * flips
             values = values.iloc[:, :_MOST_DIMENSIONS]

@@ -39,7 +39,12 @@ def _same(first: Design, a: str, second: Design, b: str) -> bool:
     if not first.has_rows:
         return a == b
     as_labels = first.columns[a].levels is not None or second.columns[b].levels is not None
-    return np.array_equal(_values(first, a, as_labels), _values(second, b, as_labels), equal_nan=not as_labels)
+    ours, theirs = _values(first, a, as_labels), _values(second, b, as_labels)
+    return (
+        np.array_equal(ours, theirs)
+        if as_labels
+        else ours.shape == theirs.shape and np.allclose(ours, theirs, 1e-12, 0, True)
+    )
 
 
 def check_footing(fits: Mapping[str, Results]) -> None:
@@ -51,12 +56,16 @@ def check_footing(fits: Mapping[str, Results]) -> None:
             raise DataError(f"{pair} are not of the same data: one came from a matrix, or their n differ.")
         if a.has_rows:
             _check_rows(first, other, pair)
+        else:
+            shared = a.source.frame.columns.intersection(b.source.frame.columns)
+            if not np.allclose(*(each.source.covariance.matrix.loc[shared, shared] for each in (a, b))):
+                raise DataError(f"{pair} were fitted to different data: their matrices differ.")
         ours, theirs = keys_of(a.formula.left), keys_of(b.formula.left)
         if len(ours) != len(theirs) or not all(any(_same(a, key, b, twin) for twin in theirs) for key in ours):
             sides = " against ".join(f"'{each.formula.write(each.formula.left) or 'none'}'" for each in (a, b))
             raise DataError(f"{pair} have different responses ({sides}), so their fit cannot be compared.")
         for key in a.columns.keys() & b.columns.keys():
-            if a.formula.variables[key].expression is None and not _same(a, key, b, key):
+            if not _same(a, key, b, key):
                 raise DataError(f"{pair} were fitted to different data: '{key}' differs. Refit both to one table.")
 
 
@@ -65,9 +74,9 @@ def _check_rows(first: Results, other: Results, pair: str) -> None:
     ours, theirs = (getattr(fit.model, "labels", fit.model.design.sample.index) for fit in (first, other))
     if not ours.equals(theirs):
         columns = list(
-            dict.fromkeys(name for design in (a, b) for name in design.gap_counts if name in design.source.names)
+            dict.fromkeys(name for design in (a, b) for name in design.census.gaps if name in design.source.names)
         )
-        how = f"common = data.dropna(subset={columns})" if columns else "one table, common"
+        how = f"common = data.dropna(subset={columns})" if columns else "those rows as one table, common"
         order = " or in a different order" * (len(ours) == len(theirs))
         raise DataError(
             f"{pair} were fitted to different rows{order} ({len(ours):,} and {len(theirs):,}). Refit them on the rows "

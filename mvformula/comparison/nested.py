@@ -13,8 +13,9 @@ from mvformula.comparison.footing import check_footing, named
 from mvformula.design.coding import Coding
 from mvformula.errors import DataError, listed
 from mvformula.numerics.effects import added_effect
+from mvformula.numerics.gathering import Block, gather_blocks
 from mvformula.numerics.inference import wilks_tests
-from mvformula.numerics.moments import Block, Moments, gather
+from mvformula.numerics.moments import Moments
 from mvformula.numerics.triangle import triangulate
 
 
@@ -41,6 +42,8 @@ def anova(*fits: Any) -> pd.DataFrame:
     found = named(fits)
     sides = {name: fit._linear_sides() for name, fit in found.items()}
     check_footing(found)
+    if len({responses.is_categorical for _, responses in sides.values()}) > 1:
+        raise DataError("The fits have different responses: classes in one, and numbers in another.")
     rows = [_test(small, big, found, sides) for small, big in pairwise(found)]
     return wilks_tests([f"{big} vs {small}" for small, big in pairwise(found)], *np.array(rows).T)
 
@@ -74,7 +77,7 @@ def _joint_moments(first: Results, ours: Coding, second: Results, theirs: Coding
             twin = a.sample.take(slice(start, start := start + len(part)))
             yield np.hstack([twin.matrix(ours), part.matrix(theirs)]), part.weights
 
-    moments = gather(blocks, len(b.sample), len(ours) + len(theirs))
+    moments = gather_blocks(blocks, len(b.sample), len(ours) + len(theirs))
     halves = np.split(np.arange(len(moments.mean)), [len(ours)])
     noises = [
         design.with_noise(moments.select(half), coding).noise

@@ -167,8 +167,7 @@ class LoadingsResults(Results):
         -------
         DataFrame
         """
-        sample = self._replay(new)
-        return sample.frame(self._scores(sample), self._dimensions)
+        return self._replay(new).frame_of(self._scores, self._dimensions)
 
     def _replay(self, new: Any) -> Sample:
         return self.model.design.replay(new, self._coding.keys)
@@ -238,9 +237,7 @@ class LoadingsResults(Results):
     @property
     def supplementary(self) -> Supplementary:
         """The supplementary variables' correlations with the scores, and the supplementary groups' mean scores."""
-        design = self.model.design
-        terms = design.formula.covariates
-        return supplementary(design, self._scores(design.sample) if terms else None, self._dimensions)
+        return supplementary(self.model.design, self._scores, self._dimensions)
 
     def summary(self, *, sort: bool = False, hide: float = 0, **options: Any) -> Summary:
         """Summarise the fit.

@@ -9,6 +9,7 @@ from scipy import special
 
 from mvformula.base.checks import Check
 from mvformula.base.results import Fact
+from mvformula.common.outlying import Outlying
 from mvformula.components import plots, retention
 from mvformula.components.loadings import LoadingsResults
 from mvformula.design.sample import Sample
@@ -122,11 +123,10 @@ class PCAResults(LoadingsResults):
             `residual_limit`.
         """
         check_number("level", level, 0.5, 1 - 1e-12)
-        sample = self._replay(new)
-        measures = sample.frame(self._row_distances(sample), ["t2", "residual"])
+        measures = self._replay(new).frame_of(self._row_distances, ["t2", "residual"])
         t2_limit, residual_limit = self._limits(level, fitted=new is None)
-        measures.insert(1, "t2_limit", t2_limit)
-        return measures.assign(residual_limit=residual_limit)
+        measures = measures.assign(t2_limit=t2_limit, residual_limit=residual_limit)
+        return measures[["t2", "t2_limit", "residual", "residual_limit"]]
 
     def _row_distances(self, sample: Sample) -> np.ndarray:
         axes, vectors, n = self._axes, self._vectors, self.nobs
@@ -165,14 +165,18 @@ class PCAResults(LoadingsResults):
         if not design.has_rows:
             yield from (Check(name, note="Does not apply: the fit has no rows.") for name in ("t2", "residual"))
             return
-        sample = design.sample
         limits, extremes = self._limits(0.99, True), self._limits(1 - 0.05 / self.nobs, True)
-        for place, (name, values) in enumerate(zip(("t2", "residual"), self._row_distances(sample).T, strict=True)):
-            far = np.flatnonzero(values > limits[place])
-            rows = sample.take(far[np.argsort(-values[far], kind="stable")])
-            note = f"Rows past the 99% limit of {limits[place]:.3g}, worst first: {listed(rows.index, 5)}."
+
+        def look(run: Sample) -> list[Outlying]:
+            return [Outlying.among(run, *pair) for pair in zip(self._row_distances(run).T, limits, strict=True)]
+
+        found = map(Outlying.pooled, zip(*design.sample.each(look, len(self._coding)), strict=True))
+        for name, far, limit, extreme in zip(("t2", "residual"), found, limits, extremes, strict=True):
             yield Check(
-                name, rows.total_weight, flagged=bool(values.max() > extremes[place]), note=note * bool(len(far))
+                name,
+                far.weight,
+                flagged=bool(far.largest > extreme),
+                note=far.note(f"past the 99% limit of {limit:.3g}"),
             )
 
     def _report(self) -> Iterator[str]:

@@ -149,8 +149,7 @@ class PCRResults(NumericPredictor):
         -------
         DataFrame
         """
-        sample = self._replay(new)
-        return sample.frame(self._predicted(sample), self.model.left.names)
+        return self._replay(new).frame_of(self._predicted, self.model.left.names)
 
     def _predicted(self, sample: Sample) -> np.ndarray:
         centre, slopes = self.x_pca._axes.moments.mean, self.params.to_numpy()[1:]
@@ -159,7 +158,7 @@ class PCRResults(NumericPredictor):
     @property
     def resid(self) -> pd.DataFrame:
         """The responses less their predictions, in the fitted rows."""
-        return self.model.endog - self.predict()
+        return self._residuals()
 
     def _per_row(self, sample: Sample) -> pd.DataFrame:
         names = [*(f"predicted_{name}" for name in self.model.left.names), *self.x_pca._dimensions]

@@ -81,7 +81,7 @@ def loadings(results: LoadingsResults, ax: Axes | None, dims: Any = None) -> Axe
 
 def biplot(results: LoadingsResults, ax: Axes | None, dims: Any = None, color: Any = None, labels: Any = None) -> Axes:
     """Draw rows and variables together. Without rows or a second dimension, draw the loadings."""
-    if not results.model.design.has_rows or (dims is None and len(results._dimensions) == 1):
+    if not results.model.design.holds_rows or (dims is None and len(results._dimensions) == 1):
         return loadings(results, ax, dims)
     chosen = canvas.dimensions(dims or (1, 2), len(results._dimensions), (2,))
     ax = canvas.axes(ax, (7.6, 6.0))
@@ -143,8 +143,10 @@ def outliers(results: PCAResults, ax: Axes | None, level: float = 0.99, color: A
 
 
 def fit(results: PCRResults, ax: Axes | None, response: str | None = None, color: Any = None) -> Axes:
-    """Draw a response against its predictions."""
+    """Draw a response against its predictions. Without rows in memory, draw the slopes."""
     model = results.model
+    if not model.design.holds_rows:
+        return coefficients(results, ax)
     response = model.left.names[0] if response is None else response
     check_choice("response", response, model.left.names)
     position, ax = model.left.names.index(response), canvas.axes(ax, (5.8, 4.8))

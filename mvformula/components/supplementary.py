@@ -2,12 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from mvformula.design.design import Design
+from mvformula.design.sample import Sample
 from mvformula.formula.terms import keys_of
+from mvformula.numerics.canonical import correlations
+from mvformula.numerics.gathering import scatter_of
+from mvformula.numerics.moments import Moments, merge
 from mvformula.output.table import Table
 
 
@@ -38,29 +43,30 @@ class Supplementary:
         return declared
 
 
-def supplementary(design: Design, scores: np.ndarray | None, dimensions: pd.Index) -> Supplementary:
+def supplementary(design: Design, score: Callable[[Sample], np.ndarray], dimensions: pd.Index) -> Supplementary:
     """Relate the design's supplementary terms to the fitted rows' scores."""
     variables: dict[str, np.ndarray] = {}
     groups: dict[tuple[str, object], np.ndarray] = {}
     for key in keys_of(design.formula.covariates):
-        assert scores is not None
         column, label = design.columns[key], design.formula.variables[key].label
-        values, weights = design.sample.values(key), design.sample.weights
-        if column.levels is None:
-            for suffix, part in zip(column.parts, values.reshape(len(values), -1).T, strict=True):
-                known = ~np.isnan(part)
-                variables[label + suffix] = _correlations(part[known], scores[known], weights[known])
-        else:
-            counts, *sums = (np.bincount(values + 1, weights * each)[1:] for each in (1, *scores.T))
-            means = np.transpose(sums) / counts[:, None]
-            groups |= {(label, level): mean for level, mean in zip(column.levels, means, strict=True)}
-    frames = (pd.DataFrame(found, dimensions, dtype=float).T for found in (variables, groups))
-    return Supplementary(*frames)
+        runs = design.sample.each(partial(_moments, key, score))
+        for place, name in enumerate(column.parts if column.levels is None else column.levels):
+            parts = [run[place] for run in runs if run[place].weight]
+            if column.levels is not None:
+                groups[label, name] = merge(parts).mean[1:]
+            elif parts and (moments := merge(parts)).norms.all():
+                variables[label + name] = correlations(moments.root[:, :1], moments.root[:, 1:])[0]
+            else:
+                variables[label + name] = np.full(len(dimensions), np.nan)
+    return Supplementary(*(pd.DataFrame(found, dimensions, dtype=float).T for found in (variables, groups)))
 
 
-def _correlations(values: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    if len(values) < 2 or values.min() == values.max():
-        return np.full(scores.shape[1], np.nan)
-    both = np.column_stack([values, scores])
-    both = (both - np.average(both, axis=0, weights=weights)) * np.sqrt(weights)[:, None]
-    return both[:, 0] @ both[:, 1:] / np.linalg.norm(both[:, 0]) / np.linalg.norm(both[:, 1:], axis=0)
+def _moments(key: str, score: Callable[[Sample], np.ndarray], sample: Sample) -> list[Moments]:
+    """Return the moments of a variable and the scores: over the rows that have each of its columns, or levels."""
+    scores, values, column = score(sample), sample.values(key), sample.columns[key]
+    if column.levels is None:
+        subsets = [(part, ~np.isnan(part)) for part in values.reshape(len(values), len(column.parts)).T]
+    else:
+        subsets = [(values, values == code) for code in range(len(column.levels))]
+    blocks = ((np.column_stack([part[rows], scores[rows]]), sample.weights[rows]) for part, rows in subsets)
+    return [Moments(*scatter_of([block], 1 + scores.shape[1], as_root=True)) for block in blocks]

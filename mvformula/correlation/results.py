@@ -1,6 +1,7 @@
 """The Results of canonical correlation."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -142,7 +143,7 @@ class CanCorrResults(NumericPredictor, CanonicalResults):
             if side is None and "lack a variable" in str(error):
                 raise DataError(f"{error} For one side alone, pass side='x' or side='y'.") from None
             raise
-        scores = tuple(sample.frame(self._scores(sample, name), self._dimensions) for name in side or "yx")
+        scores = tuple(sample.frame_of(partial(self._scores, name=name), self._dimensions) for name in side or "yx")
         return scores[0] if side else scores
 
     def predict(self, new: Any = None) -> pd.DataFrame:
@@ -157,8 +158,7 @@ class CanCorrResults(NumericPredictor, CanonicalResults):
         -------
         DataFrame
         """
-        sample = self._replay(new, "x")
-        return sample.frame(self._predicted(sample), self._responses)
+        return self._replay(new, "x").frame_of(self._predicted, self._responses)
 
     @property
     def _responses(self) -> pd.Index:
@@ -192,12 +192,13 @@ class CanCorrResults(NumericPredictor, CanonicalResults):
         if not self._regulariser:
             test = self.mv_test().loc["wilks"]
             yield f"The relation was {apa.significance(test)}, {apa.wilks(test, len(self._eigenvalues))}."
-            yield self._dimension_sentence("canonical correlation")
+            if len(self._eigenvalues) > 1:
+                yield self._dimension_sentence("canonical correlation")
         ridge = f", with a ridge of {self.model.ridge:g}," * bool(self._regulariser)
         yield (
             f"The first canonical correlation{ridge} was {apa.bounded(self._cancorr[0])}, and the right "
             "variates explained "
-            f"{apa.percent(self.redundancy['y_given_x'].sum())} of the left side's standardised variance."
+            f"{apa.percent(self.redundancy['y_given_x'].sum())} of the first set's standardised variance."
         )
 
     def _shuffle(self, n: int, seed: int | None) -> pd.DataFrame:

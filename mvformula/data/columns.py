@@ -126,6 +126,11 @@ def level_key(level: Any) -> Any:
     return level
 
 
+def sort_key(key: Any) -> tuple[int, Any, str]:
+    """Order the levels' keys: numbers, then text."""
+    return (0, key, "") if isinstance(key, Real) else (1, 0, str(key))
+
+
 def warn_of_similar_levels(name: str, levels: pd.Index) -> None:
     """Warn of levels that differ only in case or in character width."""
     alike: dict[str, list[str]] = {}
@@ -192,7 +197,7 @@ def _with_clean_levels(column: Column, cells: list[Any], *, sort: bool) -> Colum
             labels[key] = cell
     order = list(labels)
     if sort:
-        order.sort(key=lambda key: (0, key, "") if isinstance(key, Real) else (1, 0, str(key)))
+        order.sort(key=sort_key)
     position = {key: code for code, key in enumerate(order)}
     levels = pd.Index([labels[key] for key in order], tupleize_cols=False)
     return column.recoded(np.array([position.get(key, -1) for key in keys], dtype=int), levels)

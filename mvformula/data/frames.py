@@ -14,6 +14,11 @@ _COPY_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
 _MOST_COPIED_CELLS = 500_000
 
 
+def is_dask(data: Any) -> bool:
+    """Say whether the table is a Dask frame, without importing Dask."""
+    return hasattr(type(data), "npartitions") and hasattr(type(data), "map_partitions")
+
+
 def snapshot(data: Any) -> pd.DataFrame:
     """Return the table as a pandas frame of our own."""
     if data is None:
@@ -22,6 +27,8 @@ def snapshot(data: Any) -> pd.DataFrame:
         return data.copy(deep=not _COPY_ON_WRITE or data.size <= _MOST_COPIED_CELLS)
     if isinstance(data, pd.Series):
         return data.to_frame().T.infer_objects()
+    if is_dask(data):
+        raise DataError("This needs the table in memory, and a Dask frame is never collected unasked. Use .compute().")
     if isinstance(data, Mapping):
         return _from_mapping(data)
     if isinstance(data, np.ndarray) and data.dtype.names:
@@ -43,7 +50,7 @@ def _from_other_library(data: Any) -> pd.DataFrame:
 
     table = nw.from_native(data, pass_through=True)
     if isinstance(table, nw.LazyFrame):
-        raise DataError("The table is lazy, and is not loaded unasked. Pass data.collect() or data.compute().")
+        raise DataError("The table is lazy, and is not loaded unasked. Pass data.collect().")
     if not isinstance(table, nw.DataFrame):
         raise DataError(
             f"data must be a pandas or polars frame, an Arrow table or a mapping of columns; got "

@@ -14,7 +14,7 @@ import pandas as pd
 
 from mvformula.caller import calling_frame
 from mvformula.data.covariance import Covariance
-from mvformula.data.frames import snapshot
+from mvformula.data.frames import is_dask, snapshot
 from mvformula.errors import DataError, listed, suggestion
 
 ABSENT: Any = object()
@@ -35,6 +35,8 @@ class Source:
 
     Attributes
     ----------
+    frame : DataFrame
+        The table; without rows where it is a `covariance` matrix, or a Dask frame in `partitions`.
     constants, vectors : dict
         The caller's variables that the formula named: those without and with a value for each row.
     withheld : set of str
@@ -43,7 +45,11 @@ class Source:
 
     def __init__(self, data: Any) -> None:
         self.covariance: Covariance | None = data if isinstance(data, Covariance) else None
-        self.frame = pd.DataFrame(columns=data.matrix.columns, dtype=float) if self.covariance else snapshot(data)
+        self.partitions: Any = data.copy() if is_dask(data) and data.ndim == 2 else None
+        if self.covariance:
+            self.frame = pd.DataFrame(columns=data.matrix.columns, dtype=float)
+        else:
+            self.frame = snapshot(data if self.partitions is None else data._meta)
         self.has_table, self.was_pickled = data is not None, False
         self.constants: dict[str, Any] = {}
         self.vectors: dict[str, Any] = {}
@@ -137,13 +143,19 @@ class Source:
         """Say whether the value holds one entry for each row."""
         if isinstance(value, str | bytes | Mapping | set | type) or not hasattr(value, "__len__"):
             return False
-        return getattr(value, "ndim", 1) > 0 and (len(value) == len(self.frame) or self._is_shapeless())
+        return (
+            getattr(value, "ndim", 1) > 0
+            and self.partitions is None
+            and (len(value) == len(self.frame) or self._is_shapeless())
+        )
 
     def _is_shapeless(self) -> bool:
         return not self.has_table and not self.vectors
 
     def adopt(self, name: str, value: Any) -> None:
         """Take a copy of the caller's vector or matrix, to be read like a column."""
+        if self.partitions is not None:
+            raise DataError(f"With a Dask frame, '{name}' must be one of its columns.{suggestion(name, self.names)}")
         if not self.has_row_shape(value) or np.ndim(value) > 2:
             length = f"{len(value):,} entries" if np.ndim(value) == 1 else f"type {type(value).__name__}"
             raise DataError(
@@ -187,7 +199,7 @@ class Source:
         state["frame"].attrs = {}
         state["vectors"] = {name: value for name, value in self.vectors.items() if name in self.used}
         # The caller's functions may be lambdas.
-        return cloudpickle.dumps(state | {"was_pickled": True})
+        return cloudpickle.dumps(state | {"was_pickled": True, "partitions": None})
 
     def __setstate__(self, state: bytes) -> None:
         self.__dict__.update(cloudpickle.loads(state))

@@ -22,7 +22,9 @@ def read_square(matrix: Any) -> pd.DataFrame:
         matrix = pd.DataFrame(matrix, copy=False)
     table = snapshot(matrix)
     table = _trimmed(table)
-    if (table.shape[1] == len(table) + 1 and table.index.dtype.kind == "i") or (len(table) and _holds_labels(table.iloc[:, 0])):
+    if (table.shape[1] == len(table) + 1 and table.index.dtype.kind == "i") or (
+        len(table) and _holds_labels(table.iloc[:, 0])
+    ):
         table = table.iloc[:, 1:].set_axis(table.iloc[:, 0].convert_dtypes().tolist())
     rows, columns = ([_key(label) for label in axis] for axis in table.axes)
     numbered = [[str(position + start) for position in range(len(table))] for start in (0, 1)]

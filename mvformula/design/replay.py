@@ -16,13 +16,16 @@ from mvformula.formula.variables import Variable
 
 
 def replay(
-    new: Any, variables: Mapping[str, Variable], fitted: Mapping[str, Column], optional: Collection[str]
+    source: Source,
+    variables: Mapping[str, Variable],
+    fitted: Mapping[str, Column],
+    optional: Collection[str],
+    wanted: np.ndarray | None = None,
 ) -> Sample:
     """Read the new rows. In an `optional` variable a gap costs no row, and a new level is coded past the last."""
-    source = _source_of(new, {name for variable in variables.values() for name in variable.inputs})
     evaluation = Evaluation(source, variables, [key for key in variables if fitted[key].levels is not None])
     required = [key for key in variables if key not in optional]
-    rows = complete(evaluation.gaps(required).values(), evaluation.length)
+    rows = complete([*evaluation.gaps(required).values(), *([] if wanted is None else [~wanted])], evaluation.length)
 
     def compute(expression: Expression, inputs: list[Any], rows: np.ndarray, as_factor: bool) -> Column:
         if len(rows):
@@ -54,7 +57,7 @@ def _like(fitted: Column, column: Column, label: str, rows: np.ndarray, keep_uns
     return column
 
 
-def _source_of(new: Any, names: set[str]) -> Source:
+def source_of(new: Any, names: set[str]) -> Source:
     """Find each name among the new columns, and never among the caller's variables."""
     matrices = {}
     if isinstance(new, dict):

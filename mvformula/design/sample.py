@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mvformula import threads
 from mvformula.data.columns import Column
 from mvformula.design.coding import Coding, Rows
 from mvformula.progress import progress
@@ -17,6 +18,7 @@ Cell = tuple[int, ...]
 # A block of this many cells stays in the processor's cache.
 _BLOCK_CELLS = 200_000
 _FEWEST_BLOCK_ROWS = 2_048
+_THREADED_CELLS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -52,9 +54,14 @@ class Sample:
         return self.table_index[self.rows]
 
     @property
+    def frequencies(self) -> np.ndarray | None:
+        """The weight of each row in use, or None if there are no weights."""
+        return None if self.table_weights is None else self.table_weights[self.rows]
+
+    @property
     def weights(self) -> np.ndarray:
         """The weight of each row in use."""
-        return np.ones(len(self)) if self.table_weights is None else self.table_weights[self.rows]
+        return np.ones(len(self)) if (weights := self.frequencies) is None else weights
 
     @cached_property
     def total_weight(self) -> float:
@@ -75,6 +82,9 @@ class Sample:
 
     def split(self, keys: Sequence[str]) -> Iterator[tuple[Cell, "Sample"]]:
         """Yield the rows of each cell of some factors that has any, in order."""
+        if not keys:
+            yield (), self
+            return
         cells, codes = np.zeros(len(self), dtype=np.int64), [self.values(key) for key in keys]
         for values in codes:
             cells = pd.factorize(cells * (values.max(initial=0) + 1) + values, sort=True)[0]
@@ -83,16 +93,46 @@ class Sample:
         for places in np.split(order, np.bincount(cells).cumsum()[:-1]) if len(self) else ():
             yield tuple(int(values[places[0]]) for values in codes), self.take(places)
 
+    def where(self, key: str, code: int) -> "Sample":
+        """Narrow to one level of a factor."""
+        return self.take(np.flatnonzero(self.values(key) == code))
+
     def counts(self, key: str) -> np.ndarray:
         """Return the weight at each level of a factor."""
-        weights, levels = None if self.table_weights is None else self.weights, self.columns[key].levels
+        levels = self.columns[key].levels
         assert levels is not None
-        return np.bincount(self.values(key), weights, len(levels)).astype(float)
+        return np.sum(self.each(lambda run: np.bincount(run.values(key), run.frequencies, len(levels))), 0, float)
 
-    def parts(self, width: int, label: str = "Reading rows") -> Iterator["Sample"]:
+    def each(self, function: Callable[["Sample"], Any], width: int = 1) -> list[Any]:
+        """Apply a function to runs of the rows side by side, for work on `width` columns. They come back in order.
+
+        What sums over the rows goes through here, and so works on threads and on Dask alike.
+        """
+        count = threads.available() if len(self) * width > _THREADED_CELLS and len(self) > 20 * width else 1
+        if count == 1:
+            return [function(self)]
+        runs = [self.take(slice(len(self) * k // count, len(self) * (k + 1) // count)) for k in range(count)]
+        return threads.map_in_threads(function, runs, count)
+
+    def per_row(self, function: Callable[["Sample"], Any]) -> Any:
+        """Return a function's labelled per-row results. They go through here so that on Dask they can be lazy."""
+        return function(self)
+
+    def frame_of(self, function: Callable[["Sample"], np.ndarray], columns: Any) -> pd.DataFrame:
+        """Label a function's matrix of per-row results."""
+        return self.per_row(lambda rows: rows.frame(function(rows), columns))
+
+    def series_of(self, function: Callable[["Sample"], Any], name: Any) -> pd.Series:
+        """Label a function's vector of per-row results."""
+        return self.per_row(lambda rows: rows.series(function(rows), name))
+
+    def parts(self, width: int, label: str = "Reading rows", fewest: int = _FEWEST_BLOCK_ROWS) -> Iterator["Sample"]:
         """Yield runs of rows that are short enough for work on `width` columns."""
-        size = max(_BLOCK_CELLS // max(width, 1), _FEWEST_BLOCK_ROWS)
-        for start in progress(range(0, max(len(self), 1), size), label):
+        size = max(_BLOCK_CELLS // max(width, 1), fewest)
+        if len(self) <= size:
+            yield self
+            return
+        for start in progress(range(0, len(self), size), label):
             yield self.take(slice(start, min(start + size, len(self))))
 
     def with_columns(self, columns: dict[str, Column]) -> "Sample":
@@ -108,11 +148,11 @@ class Sample:
     def blocks(self, coding: Coding, label: str = "Reading rows") -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
         """Yield fresh blocks of the design matrix, each with its weights."""
         for part in self.parts(len(coding), label):
-            yield part.matrix(coding), None if self.table_weights is None else part.weights
+            yield part.matrix(coding), part.frequencies
 
     def total(self, width: int, function: Callable[["Sample"], Any]) -> Any:
         """Add up a function of the rows, part by part."""
-        return sum(map(function, self.parts(width)))
+        return sum(self.each(lambda run: sum(map(function, run.parts(width))), width))
 
     def matrix(self, coding: Coding) -> np.ndarray:
         """Build the whole design matrix."""
@@ -120,14 +160,9 @@ class Sample:
 
     def map(self, coding: Coding, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """Apply a function of rows to each block, and stack the results."""
-        result, start = None, 0
-        for block, _ in self.blocks(coding):
-            part = function(block)
-            if result is None:
-                result = np.empty((len(self), *part.shape[1:]), part.dtype, order="F")
-            result[start : start + len(part)] = part
-            start += len(part)
-        return np.asarray(result)
+        runs = self.each(lambda run: [function(block) for block, _ in run.blocks(coding)], len(coding))
+        parts = [part for run in runs for part in run]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def project(self, coding: Coding, centre: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Centre the design matrix, and multiply it by a matrix of weights."""
@@ -135,13 +170,14 @@ class Sample:
 
     def frame(self, values: np.ndarray, columns: Any) -> pd.DataFrame:
         """Label a matrix of per-row results."""
-        return self._labelled(pd.DataFrame(values, columns=pd.Index(columns).copy(), copy=True))
+        return self.labelled(pd.DataFrame(values, columns=pd.Index(columns).copy(), copy=True))
 
     def series(self, values: Any, name: Any = None) -> pd.Series:
         """Label a vector of per-row results."""
-        return self._labelled(pd.Series(values, name=name, copy=True))
+        return self.labelled(pd.Series(values, name=name, copy=True))
 
-    def _labelled(self, values: Any) -> Any:
+    def labelled(self, values: Any) -> Any:
+        """Give a frame or series of per-row results its row labels."""
         if self.padded:
             return self.pad(values)
         values.index = self.index

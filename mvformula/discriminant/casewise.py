@@ -24,24 +24,35 @@ def casewise_table(results: ClassifierResults) -> Table:
     """Declare the table. Of a long one, only the first misclassified rows are computed for print."""
     sample = results.model.design.sample
     notes = ["* misclassified. Posterior: of the predicted group. p: the chi-square tail of the distance."]
-    if len(sample) <= _MOST_PRINTED:
-        shown = _rows(results, sample)
-    else:
+    is_short = len(sample) <= _MOST_PRINTED
+
+    def first_rows(run: Sample) -> pd.DataFrame:
         found = []
-        for part in sample.parts(len(results.priors)):
-            wrong = np.flatnonzero(results._assign(part) != part.values(results._groups.key))
+        for part in run.parts(results._width):
+            wrong = np.flatnonzero((results._assign(part) != part.values(results._groups.key)) | is_short)
             found.append(_rows(results, part.take(wrong[: _MOST_PRINTED + 1])))
             if sum(map(len, found)) > _MOST_PRINTED:
                 break
-        shown = pd.concat(found)
+        return pd.concat(found)
+
+    shown, in_memory = pd.concat(sample.each(first_rows)), results.model.design.holds_rows
+    if not is_short:
         which = f"the first {_MOST_PRINTED}" if len(shown) > _MOST_PRINTED else "only the"
         notes = [*notes, f"Shown: {which} misclassified rows."] if len(shown) else ["No row is misclassified."]
-        notes[-1] += " tables['casewise'] has every row."
+        notes[-1] += " tables['casewise'] has every row." if in_memory else " augment() has every row."
     if len(shown) and ("", "Function") in shown:
         notes[0] += " Function: the two-group function."
     kinds: dict[Any, Kind] = {_MARK: "flag", "p": "pvalue"}
     shown = shown.head(_MOST_PRINTED)
-    return Table("Casewise results", shown, kinds, notes, {_MARK: ""}, whole=lambda: _rows(results, sample))
+    return Table(
+        "Casewise results",
+        shown,
+        kinds,
+        notes,
+        {_MARK: ""},
+        whole=(lambda: _rows(results, sample)) if in_memory else None,
+        starred=False,
+    )
 
 
 def _rows(results: ClassifierResults, sample: Sample) -> pd.DataFrame:

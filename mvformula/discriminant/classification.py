@@ -96,13 +96,19 @@ class ClassifierResults(Results):
 
     def _hit_sentence(self) -> str:
         apparent, validated = map(apa.percent, self._classification_measures().values())
-        return f"It classified {apparent} of cases correctly, and {validated} in {self._scheme[1]} cross-validation."
+        also = f", and {validated} in {self._scheme[1]} cross-validation" * self._is_validated
+        return f"It classified {apparent} of cases correctly{also}."
 
     def _held_out_log_odds(self, sample: Sample) -> np.ndarray:
         return self._rule.held_out_log_densities(sample, sample.values(self._groups.key)) + np.log(self._priors)
 
     def _by_parts(self, sample: Sample, function: Callable[[Sample], np.ndarray]) -> np.ndarray:
-        return np.concatenate([function(part) for part in sample.parts(len(self._priors))])
+        runs = sample.each(lambda run: [function(part) for part in run.parts(self._width)], self._width)
+        return np.concatenate([part for run in runs for part in run])
+
+    @property
+    def _width(self) -> int:
+        return len(self._rule.coding) + len(self._priors)
 
     def _assign(self, sample: Sample) -> np.ndarray:
         return self._by_parts(sample, lambda part: most_probable(self._log_odds(part)))
@@ -120,13 +126,13 @@ class ClassifierResults(Results):
     @property
     def distances(self) -> pd.DataFrame:
         """The squared Mahalanobis distance from each fitted row to each group."""
-        sample = self.model.design.sample
-        return sample.frame(self._rule.distances(sample), self._groups.levels)
+        return self.model.design.sample.frame_of(self._rule.distances, self._groups.levels)
 
     @property
     def distance_pvalues(self) -> pd.DataFrame:
         """How typical each fitted row is of each group: the chi-square tail of its distance."""
-        return special.chdtrc(len(self._rule.kept), self.distances)
+        rule, sample = self._rule, self.model.design.sample
+        return sample.frame_of(lambda rows: special.chdtrc(len(rule.kept), rule.distances(rows)), self._groups.levels)
 
     def predict(self, new: Any = None) -> pd.Series:
         """Assign rows to their most probable group.
@@ -140,8 +146,9 @@ class ClassifierResults(Results):
         -------
         Series
         """
-        sample = self._replay(new)
-        return sample.series(self._groups.levels.take(self._assign(sample)), self._groups.levels.name)
+        return self._replay(new).series_of(
+            lambda rows: self._groups.levels.take(self._assign(rows)), self._groups.levels.name
+        )
 
     def predict_proba(self, new: Any = None) -> pd.DataFrame:
         """Return posterior probabilities.
@@ -156,8 +163,9 @@ class ClassifierResults(Results):
         DataFrame
             A column per group.
         """
-        sample = self._replay(new)
-        return sample.frame(special.softmax(self._log_odds(sample), axis=1), self._groups.levels)
+        return self._replay(new).frame_of(
+            lambda rows: special.softmax(self._log_odds(rows), axis=1), self._groups.levels
+        )
 
     def _count(self, log_odds: Callable[[Sample], np.ndarray]) -> pd.DataFrame:
         key, levels = self._groups.key, self._groups.levels
@@ -165,7 +173,7 @@ class ClassifierResults(Results):
         def count(part: Sample) -> np.ndarray:
             return cross_count(part.values(key), most_probable(log_odds(part)), part.weights, len(levels))
 
-        return confusion_of(self.model.design.sample.total(len(levels), count), levels)
+        return confusion_of(self.model.design.sample.total(self._width, count), levels)
 
     @cached_property
     def _confusion(self) -> pd.DataFrame:
@@ -178,6 +186,14 @@ class ClassifierResults(Results):
             if self.model.has_closed_form
             else self.cross_validate(self._folds).confusion
         )
+
+    @property
+    def _is_validated(self) -> bool:
+        return self.model.has_closed_form or not self.model.design.is_partitioned
+
+    @property
+    def _validated_rate(self) -> float:
+        return hit_rate_of(self._held_out_confusion) if self._is_validated else np.nan
 
     @property
     def _folds(self) -> int | str:
@@ -209,8 +225,8 @@ class ClassifierResults(Results):
         ----------
         folds : "loo" or int
             Leave out one row at a time (one unit of its weight), or each of this many folds, stratified by group.
-        holdout : float or DataFrame, optional
-            In place of folds: a random share of the rows, stratified; or other rows whose groups are known.
+        holdout : float, mask or DataFrame, optional
+            In place of folds: a random share of the rows, stratified; marked rows; or other rows with groups.
         seed : int or None
             For the folds or the share.
 
@@ -244,14 +260,14 @@ class ClassifierResults(Results):
         return added
 
     def _classification_measures(self) -> dict[str, Any]:
-        return {"hit_rate": self.hit_rate, f"{self._scheme[0]}_hit_rate": hit_rate_of(self._held_out_confusion)}
+        return {"hit_rate": self.hit_rate, f"{self._scheme[0]}_hit_rate": self._validated_rate}
 
     def _classification_checks(self) -> Iterator[checks.Check]:
         smallest, p = self.counts.idxmin(), len(self._rule.kept)
         few = self._groups.counts.min() <= p
         note = f"Group '{smallest}' has no more rows than there are predictors ({p})."
         yield checks.Check("smallest_group", self._groups.counts.min(), flagged=bool(few), note=note if few else "")
-        validated, majority = hit_rate_of(self._held_out_confusion), self._groups.counts.max() / self.nobs
+        validated, majority = self._validated_rate, self._groups.counts.max() / self.nobs
         note = f"Apparent: {cells.percent(self.hit_rate)}. Always naming the largest group: {cells.percent(majority)}."
         yield checks.Check(f"{self._scheme[0]}_hit_rate", validated, flagged=bool(validated <= majority), note=note)
 
@@ -267,7 +283,8 @@ class ClassifierResults(Results):
             ),
             (
                 "Hit rate",
-                f"{apparent} apparent, {validated} {self._scheme[1]}",
+                f"{apparent} apparent, "
+                + (f"{validated} {self._scheme[1]}" if self._is_validated else "not validated on Dask"),
             ),
             *set_aside_fact(self._rule.coding.set_aside(self._rule.kept)),
         ]
@@ -279,14 +296,16 @@ class ClassifierResults(Results):
         )
 
     def _classification_tables(self) -> dict[str, Callable[[], Table]]:
-        return {
+        prefix, scheme = self._scheme
+        tables = {
             "box_m": lambda: self._homogeneity.table(),
             "confusion": lambda: confusion_table("Classification, apparent", self.confusion),
-            f"confusion_{self._scheme[0]}": lambda: confusion_table(
-                f"Classification, {self._scheme[1]}", self._held_out_confusion
-            ),
-            "casewise": lambda: casewise_table(self),
         }
+        if self._is_validated:
+            tables[f"confusion_{prefix}"] = lambda: confusion_table(
+                f"Classification, {scheme}", self._held_out_confusion
+            )
+        return tables | {"casewise": lambda: casewise_table(self)}
 
     def _two_group_function(self, sample: Sample) -> np.ndarray | None:
         """Return the linear function between two groups, where there is one."""

@@ -2,8 +2,8 @@
 
 import copy
 from collections.abc import Collection, Iterator
-from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar, TypeVar
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import patsy
@@ -27,6 +27,8 @@ from mvformula.numerics.triangle import partial_out
 R = TypeVar("R")
 
 _MOST_CANDIDATES = 5_000
+_THRESHOLDS = {"f_enter": np.inf, "f_remove": np.inf, "p_enter": 1, "p_remove": 1, "tolerance": 1}
+"""Each with its greatest value."""
 
 
 @dataclass(eq=False, repr=False)
@@ -50,6 +52,12 @@ class Classifier(Model[R]):
         self.left = design.code(design.formula.left, patsy.Treatment)
         self.right = design.code(design.formula.right, self.contrast)
 
+    def on(self, sample: Sample) -> Self:
+        """Return this model over other rows or weights of the same table."""
+        other = super().on(sample)
+        other.groups = replace(self.groups, counts=sample.counts(self.groups.key))
+        return other
+
     @property
     def has_closed_form(self) -> bool:
         """Whether leaving one row out needs no refit."""
@@ -63,9 +71,7 @@ class Classifier(Model[R]):
     def linear_parts(self) -> tuple[Moments, LinearRule]:
         """Fit the linear rule on all the columns."""
         moments = self.design.moments(self.left + self.right)
-        return moments, fit_linear(
-            moments, self.right, self.design.sample.counts(self.groups.key), self.groups.levels.name
-        )
+        return moments, fit_linear(moments, self.right, self.groups.counts, self.groups.levels.name)
 
     @property
     def endog(self) -> np.ndarray:
@@ -129,8 +135,7 @@ class LDA(Classifier[LDAResults]):
         check_choice("stepwise", self.stepwise, (True, False))
         if self.shrinkage is not None and self.shrinkage != "auto":
             check_number("shrinkage, unless it is 'auto',", self.shrinkage, 0, 1)
-        limits = {"f_enter": np.inf, "f_remove": np.inf, "p_enter": 1, "p_remove": 1, "tolerance": 1}
-        given = [name for name in (*limits, "force") if getattr(self, name) is not None]
+        given = [name for name in (*_THRESHOLDS, "force") if getattr(self, name) is not None]
         if given and not self.stepwise:
             raise OptionError(f"{listed(given)} goes with stepwise=True.")
         if self.stepwise and self.shrinkage:
@@ -139,8 +144,8 @@ class LDA(Classifier[LDAResults]):
             )
         if {"f_", "p_"} <= {name[:2] for name in given}:
             raise OptionError("Give the thresholds on F or on p, not on both.")
-        for name in limits.keys() & given:
-            check_number(name, getattr(self, name), 0 if name[0] == "f" else 1e-12, limits[name])
+        for name in _THRESHOLDS.keys() & given:
+            check_number(name, getattr(self, name), 0 if name[0] == "f" else 1e-12, _THRESHOLDS[name])
 
     def _code(self) -> None:
         super()._code()
@@ -159,12 +164,22 @@ class LDA(Classifier[LDAResults]):
         terms = {term: self.right.terms[term] for term in self.design.formula.right}
         self.selector = Selector(terms, self._forced_terms(), enter, remove, by_p, self.tolerance or 0.001)
 
+    def changed(self, formula: str | None = None, **options: Any) -> Self:
+        """Return a model with another formula or other options; ending selection drops its options."""
+        dropped = dict.fromkeys([*_THRESHOLDS, "force"]) if options.get("stepwise") is False else {}
+        return super().changed(formula, **dropped | options)
+
     def _forced_terms(self) -> list[Term]:
         """Return the terms of `force`, with those that they contain."""
         formula = self.design.formula
         by_label = {formula.label(term): term for term in formula.right}
-        asked = []
-        for text in [self.force] if isinstance(self.force, str) else self.force or []:
+        bare = {
+            ":".join(name for key in term for name in formula.variables[key].inputs): term for term in formula.right
+        }
+        asked, by_label = [], bare | by_label
+        for text in map(
+            str, self.force if isinstance(self.force, list | tuple) else [self.force] * (self.force is not None)
+        ):
             asked += [by_label[text]] if text in by_label else parse(text, Source.of(self.data)).right
         if absent := [":".join(term) for term in asked if set(term) not in map(set, formula.right)]:
             raise OptionError(f"force names {listed(absent)}, which is not a term of the formula: {listed(by_label)}.")
@@ -193,8 +208,13 @@ class LDA(Classifier[LDAResults]):
         within, total = removed.root[:, q:] * removed.varies[q:], moments.root[:, q:]
         selection = self.selector.select(within.T @ within, total.T @ total, moments.weight, len(removed.given) + 1)
         if name is not None and not selection.terms:
-            best = np.nan_to_num(selection.states[0].statistic).max()
-            raise DataError(f"No term separates the groups enough to enter: the best F is {best:.2f}. Loosen f_enter.")
+            best, option = np.nan_to_num(selection.states[0].statistic).max(), "fp"[self.selector.by_p] + "_enter"
+            raise DataError(f"No term separates the groups enough to enter: the best F is {best:.2f}. Loosen {option}.")
+        if name is not None and (lost_terms := [term for term in self.selector.forced if term not in selection.terms]):
+            labels = listed(map(self.design.formula.label, lost_terms))
+            raise DataError(
+                f"{labels} cannot be forced in: it is constant, or other forced terms determine it. Leave it out."
+            )
         columns = np.sort(np.concatenate([np.arange(q), *(self.right.terms[term] + q for term in selection.terms)]))
         moments = moments.select(columns)
         return moments, fit_linear(moments, self.right.of_terms(selection.terms), counts, name), selection
@@ -219,7 +239,7 @@ class LDA(Classifier[LDAResults]):
     def fit(self) -> LDAResults:
         """Fit the model and return its Results."""
         moments, sample = self.design.moments(self.left + self.right), self.design.sample
-        return LDAResults(self, *self._solve(moments, sample.counts(self.groups.key), sample, self.groups.levels.name))
+        return LDAResults(self, *self._solve(moments, self.groups.counts, sample, self.groups.levels.name))
 
 
 @dataclass(eq=False, repr=False)

@@ -29,6 +29,8 @@ def _axis_label(results: LDAResults, position: int) -> str:
 
 def space(results: LDAResults, ax: Axes | None, dims: Any = None, level: float = 0.95) -> Axes:
     """Draw the rows on two functions, with each group's centroid and normal ellipse. One function gets histograms."""
+    if not results.model.design.holds_rows:
+        return structure(results, ax, dims)
     if dims is None and len(results.eigenvalues) == 1:
         return histogram(results, ax)
     chosen = canvas.dimensions(dims or (1, 2), len(results.eigenvalues), (2,))

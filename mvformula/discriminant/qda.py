@@ -62,7 +62,8 @@ class QDAResults(ClassifierResults):
         yield self._opening_sentence("A quadratic discriminant analysis")
         test = self.tests.loc["F"]
         yield (
-            f"The covariance matrices' difference was {apa.significance(test)}, Box's M = {test['value']:.2f}, "
+            f"The difference between their covariance matrices was {apa.significance(test)}, Box's M = "
+            f"{test['value']:.2f}, "
             f"{apa.test(test)}."
         )
         yield self._hit_sentence()
@@ -74,8 +75,8 @@ class QDAResults(ClassifierResults):
         test, design, rule = self._homogeneity.test.loc["F"], self.model.design, self._rule
         alike = bool(test["pvalue"] >= 0.05)
         yield Check("box_m", **test.to_dict(), flagged=alike, note="The matrices may be equal; lda is simpler." * alike)
-        for (code,), rows in design.sample.split([self._groups.key]):
-            own = design.on(rows)
+        for code in range(len(self._priors)):
+            own = design.on(design.sample.where(self._groups.key, code))
             for check in assumptions.distribution(own, rule.coding, own.moments(rule.coding), rule.kept, rule.kept[:0]):
                 yield check._replace(check=f"{check.check}: {self._groups.levels[code]}")
         yield from self._classification_checks()

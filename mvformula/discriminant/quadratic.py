@@ -57,7 +57,7 @@ class QuadraticRule:
 
 def fit_quadratic(design: Design, coding: Coding, groups: Groups, sample: Sample) -> QuadraticRule:
     """Fit each group, after setting aside the columns that are redundant over all rows."""
-    by_group = dict(design.moments_by(coding, [groups.key], sample))
+    by_group = design.moments_by(coding, [groups.key], sample)
     kept = triangulate(design.with_noise(merge(list(by_group.values())), coding), np.arange(len(coding))).kept
     if not len(kept):
         raise DataError(f"No predictor varies: {listed(coding.set_aside(kept))} is constant in the rows used.")

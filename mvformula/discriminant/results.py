@@ -120,8 +120,7 @@ class LDAResults(ClassifierResults, CanonicalResults):
         -------
         DataFrame
         """
-        sample = self._replay(new)
-        return sample.frame(self._scores(sample), self._dimensions)
+        return self._replay(new).frame_of(self._scores, self._dimensions)
 
     def _scores(self, sample: Sample) -> np.ndarray:
         return self._rule.project(sample, self._coef)

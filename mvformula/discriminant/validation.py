@@ -10,7 +10,7 @@ from scipy import special
 
 from mvformula.common.confusion import Validation, confusion_of, cross_count, most_probable
 from mvformula.design.sample import Sample
-from mvformula.errors import DataError, OptionError
+from mvformula.errors import DataError, OptionError, check_number
 from mvformula.numerics.folds import deal, hold_out
 from mvformula.progress import progress
 
@@ -22,6 +22,13 @@ def validate(results: ClassifierResults, folds: Any, holdout: Any, seed: int | N
     """Run the scheme that `cross_validate` was asked for."""
     model, key = results.model, results._groups.key
     sample = model.design.sample
+    if not isinstance(folds, str) or folds != "loo":
+        check_number("folds, unless it is 'loo',", folds, 2, whole=True)
+    if np.ndim(holdout) == 1:
+        marks = np.asarray(holdout)
+        if marks.dtype != bool or len(marks) != len(sample.table_index) or marks[sample.rows].std() == 0:
+            raise OptionError("A holdout mask needs True or False for each row of the data, and some of each.")
+        return _over_folds(results, "marked rows held out", [sample.weights * marks[sample.rows]])
     if holdout is not None and folds != "loo":
         raise OptionError("Give folds or holdout, not both.")
     if np.ndim(holdout) or isinstance(holdout, dict) or hasattr(holdout, "columns"):
@@ -36,6 +43,11 @@ def validate(results: ClassifierResults, folds: Any, holdout: Any, seed: int | N
         return _over_folds(
             results, f"{folds}-fold", progress(deal(sample.weights, folds, seed, sample.values(key)), "Folds", folds)
         )
+    if model.has_closed_form and model.design.is_partitioned:
+        proba = sample.frame_of(
+            lambda rows: special.softmax(results._held_out_log_odds(rows), axis=1), results._groups.levels
+        )
+        return Validation("leave-one-out", results._held_out_confusion.copy(), proba)
     if model.has_closed_form:
         return _each_row_once(results, "leave-one-out", sample, results._by_parts(sample, results._held_out_log_odds))
     rules = progress(model.rules_without_each_row(), "Leaving one out", len(sample))

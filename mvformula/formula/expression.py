@@ -19,12 +19,19 @@ from mvformula.formula.operators import HELPERS, compiled, names_with_handled_ga
 _PROBE_ROWS = 12
 
 
+class Unlearned(BaseException):
+    """Stops an evaluation at a transform that has yet to learn. It is no error, so it passes `except Exception`."""
+
+    def __init__(self, learner: Callable[..., Learner], arguments: tuple[Any, ...], options: dict[str, Any]) -> None:
+        self.learner, self.arguments, self.options = learner, arguments, options
+
+
 class Expression:
     """Code in which `_x0`, `_x1`, ... stand for the input columns, and other names for `constants`."""
 
     def __init__(self, label: str, code: str, constants: dict[str, Any]) -> None:
         self.label, self.code, self.constants = label, code, constants
-        self._learned: list[Learner] = []
+        self._learned: list[Any] = []
         self._probe: tuple[list[Any], Column] | None = None
         self._handled = names_with_handled_gaps(code, constants)
 
@@ -32,12 +39,17 @@ class Expression:
         """Say whether the code deals with one input's missing values itself, as `x.fillna(0)` does."""
         return f"_x{position}" in self._handled
 
-    def learn(self, inputs: list[Any], weights: np.ndarray, as_factor: bool) -> Column:
-        """Evaluate on the fitted rows, and keep what its transforms learn from them."""
-        self._learned = []
+    def learn(self, inputs: list[Any], weights: np.ndarray, as_factor: bool, taught: bool = False) -> Column:
+        """Evaluate on the fitted rows, and keep what its transforms learn from them.
+
+        If they are `taught` from outside, the first that has not been raises `Unlearned`.
+        """
+        known, self._learned = iter(self._learned), []
 
         def learn_and_apply(learner: Callable[..., Learner], /, *args: Any, **options: Any) -> Any:
-            self._learned.append(learner(weights, *args, **options))
+            self._learned.append(next(known, None) if taught else learner(weights, *args, **options))
+            if self._learned[-1] is None:
+                raise Unlearned(learner, args, options)
             return self._learned[-1](*args, **options)
 
         column = self._evaluate(inputs, len(weights), as_factor, learn_and_apply)
@@ -47,9 +59,24 @@ class Expression:
             for rows in _extreme_rows([column.values, *inputs])
         ]
         self._probe = probes[0] if all(self._reproduces(*probe) for probe in probes) else None
-        if self._probe is None and np.any(weights != 1):
-            raise self._not_row_wise("honour the weights")
+        if self._probe is None and (taught or np.any(weights != 1)):
+            raise self._not_row_wise("run on partitions" if taught else "honour the weights")
         return column
+
+    def teach(self, learner: Callable[..., Learner], weights: np.ndarray, *args: Any, **options: Any) -> None:
+        """Have the next transform learn from the given rows."""
+        try:
+            self._learned.append(learner(weights, *args, **options))
+        except Exception as error:
+            raise self._failure(error) from error
+
+    def adopt_checks(self, copies: list["Expression"]) -> None:
+        """Take over what copies of this expression found on the partitions."""
+        self._probe = copies[0]._probe if copies else None
+
+    def _failure(self, error: Exception) -> FormulaError:
+        cause = re.sub(r"^\w+\.__init__\(\)", "it", str(error)).rstrip(".")
+        return FormulaError(f"'{self.label}' could not be computed: {cause}.")
 
     def replay(self, inputs: list[Any], length: int, as_factor: bool) -> Column:
         """Evaluate on new rows."""
@@ -94,8 +121,7 @@ class Expression:
             with np.errstate(all="ignore", invalid="call", call=lambda fault, _: undefined.append(fault)):
                 result = eval(compiled(self.code), scope)
         except Exception as error:
-            cause = re.sub(r"^\w+\.__init__\(\)", "it", str(error)).rstrip(".")
-            raise FormulaError(f"'{self.label}' could not be computed: {cause}.") from error
+            raise self._failure(error) from error
         column = read_result(self.label, result, length, as_factor)
         if undefined and column.gaps is not None:
             raise DataError(

@@ -92,7 +92,11 @@ def _is_dot(token: Token) -> bool:
 
 def _is_padding(source: Source, column: str) -> bool:
     """Recognise the empty, nameless columns that a spreadsheet leaves beside a table."""
-    return column.startswith("Unnamed: ") and bool(source.frame.iloc[:, source.names[column]].isna().all())
+    return (
+        column.startswith("Unnamed: ")
+        and len(source.frame) > 0
+        and bool(source.frame.iloc[:, source.names[column]].isna().all())
+    )
 
 
 class _Parser:

@@ -1,23 +1,18 @@
-"""Weight, means and centred cross-products, gathered block by block.
+"""Weight, means and centred cross-products.
 
 Cross-products square the condition number, so solvers are handed a *root*: any matrix whose own
 cross-products are those of the centred data. It comes from the fast cross-products when the columns are well
 conditioned, and otherwise from QR factors of the rows. With more columns than rows, it is the rows.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy.linalg import lapack
 
-Block = tuple[np.ndarray, np.ndarray | None]
-
-# Below this ratio of extreme eigenvalues, cross-products would keep fewer than about nine digits.
-_WELL_CONDITIONED = 1e-7
 _EIGENVALUE_NOISE = 1e-12
-_SMALL_CELLS = 20_000
 # A column that was read from a file may have been rounded there; one that we computed was not.
 _READ_TOLERANCE, _COMPUTED_TOLERANCE = 1e-7, 1e-13
 
@@ -42,7 +37,7 @@ class Moments:
     @classmethod
     def from_products(cls, weight: float, mean: np.ndarray, products: np.ndarray) -> "Moments":
         """Factor a positive semi-definite matrix of sums of squares and products."""
-        return cls(weight, mean, _root_of(products)[0])
+        return cls(weight, mean, root_of(products)[0])
 
     @cached_property
     def norms(self) -> np.ndarray:
@@ -80,7 +75,7 @@ class Moments:
         products = self.root.T @ self.root - np.outer(offset, offset) * (weight * self.weight / rest)
         varies = np.diag(products) > 1e-10 * self.norms**2
         return Moments(
-            rest, self.mean - offset * (weight / rest), _root_of(products * np.outer(varies, varies))[0], self.noise
+            rest, self.mean - offset * (weight / rest), root_of(products * np.outer(varies, varies))[0], self.noise
         )
 
     def with_noise(self, is_single: np.ndarray, was_read: np.ndarray) -> "Moments":
@@ -99,68 +94,25 @@ def upper_factor(root: np.ndarray) -> np.ndarray:
     return reflected * (np.arange(size)[:, None] <= np.arange(root.shape[1]))
 
 
+def shortened(root: np.ndarray) -> np.ndarray:
+    """Return a root with no more rows than columns."""
+    return upper_factor(root) if len(root) > root.shape[1] else root
+
+
 def merge(parts: Sequence[Moments]) -> Moments:
     """Return the moments of all the parts' rows together."""
+    if len(parts) == 1:
+        return parts[0]
     weights = np.array([part.weight for part in parts])
     offsets = np.array([part.mean - parts[0].mean for part in parts])
     centre = weights @ offsets / weights.sum()
     root = np.vstack([*(part.root for part in parts), np.sqrt(weights)[:, None] * (offsets - centre)])
-    return Moments(weights.sum(), parts[0].mean + centre, _add_to_root(root[:0], root))
+    return Moments(weights.sum(), parts[0].mean + centre, shortened(root))
 
 
-def gather(blocks: Callable[[], Iterable[Block]], length: int, width: int, counted: bool = False) -> Moments:
-    """Gather the moments of `length` rows and `width` columns. The blocks are overwritten.
-
-    Columns that only count categories are `counted`: they are exactly redundant or far from it, so need no QR.
-    """
-    with np.errstate(over="ignore", invalid="ignore"):
-        if length > width and length * width > _SMALL_CELLS:
-            weight, mean, products = _accumulate(blocks(), np.zeros((width, width)), _add_products)
-            if np.isfinite(products).all():
-                root, conditioning = _root_of(products)
-                if counted or conditioning > _WELL_CONDITIONED:
-                    return Moments(weight, mean, root)
-        return Moments(*_accumulate(blocks(), np.empty((0, width)), _add_to_root))
-
-
-def _accumulate(
-    blocks: Iterable[Block], scatter: np.ndarray, add: Callable[[np.ndarray, np.ndarray], np.ndarray]
-) -> tuple[float, np.ndarray, np.ndarray]:
-    """Merge each block's scatter about its own mean, and the scatter between the means (Chan's update)."""
-    total, mean, origin = 0.0, np.zeros(scatter.shape[1]), None
-    for block, weights in blocks:
-        if weights is not None and not weights.all():
-            block, weights = block[weights > 0], weights[weights > 0]
-        if not len(block):
-            continue
-        # Measuring from the first row makes a constant exactly zero, and a large offset harmless.
-        origin = block[0].copy() if origin is None else origin
-        block -= origin
-        weight = len(block) if weights is None else weights.sum()
-        centre = block.sum(axis=0) / weight if weights is None else weights @ block / weight
-        # Centring off the block's mean by this much adds the between-means scatter in the same product.
-        block -= centre - np.sqrt(total / (total + weight)) * (centre - mean)
-        if weights is not None:
-            block *= np.sqrt(weights)[:, None]
-        scatter = add(scatter, block)
-        total += weight
-        mean += (centre - mean) * (weight / total)
-    return float(total), mean + (0 if origin is None else origin), scatter
-
-
-def _add_products(products: np.ndarray, block: np.ndarray) -> np.ndarray:
-    products += block.T @ block
-    return products
-
-
-def _add_to_root(root: np.ndarray, block: np.ndarray) -> np.ndarray:
-    stacked = np.concatenate([root.T, block.T], axis=1).T if len(root) else block
-    return upper_factor(stacked) if len(stacked) > stacked.shape[1] else stacked
-
-
-def _root_of(products: np.ndarray) -> tuple[np.ndarray, float]:
+def root_of(products: np.ndarray) -> tuple[np.ndarray, float]:
     """Return a root, and the ratio of the extreme eigenvalues of the varying columns' correlations."""
-    norms = np.sqrt(np.diag(products))
+    norms = np.sqrt(np.maximum(np.diag(products), 0))
     varying = np.flatnonzero(norms > 0)
     root = np.zeros((max(len(varying), 1), len(products)))
     if not len(varying):

@@ -3,13 +3,10 @@
 Rows come whitened: centred, and with the identity as their weighted matrix of sums of squares and products.
 """
 
-from collections.abc import Iterable
-
 import numpy as np
 import pandas as pd
 
 from mvformula.numerics.inference import make_tests
-from mvformula.numerics.moments import Block
 
 
 def can_afford_skewness(length: int, p: int) -> bool:
@@ -17,24 +14,24 @@ def can_afford_skewness(length: int, p: int) -> bool:
     return p <= 300 and length * p**3 <= 3e11
 
 
-def skewness_test(blocks: Iterable[Block], n: float, p: int) -> pd.Series:
+def third_moments(block: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Sum each product of three columns once, scaled so that the sum of squares counts all of its orders."""
+    block, parts = np.asfortranarray(block), []
+    for j in range(block.shape[1]):
+        sums = (block[:, j:] * (block[:, j] * weights)[:, None]).T @ block[:, j:]
+        parts += [sums[0, :1], np.sqrt(3) * sums[0, 1:], np.sqrt(3) * sums[1:, 1:].ravel()]
+    return np.concatenate(parts)
+
+
+def skewness_test(thirds: np.ndarray, n: float, p: int) -> pd.Series:
     """Test skewness, from the third moments rather than from all pairs of rows."""
-    # thirds[j] holds the moments whose lowest index is j.
-    thirds = [np.zeros((p - j, p - j)) for j in range(p)]
-    for block, weights in blocks:
-        block = np.asfortranarray(block)
-        for j, third in enumerate(thirds):
-            lead = block[:, j] if weights is None else block[:, j] * weights
-            third += (block[:, j:] * lead[:, None]).T @ block[:, j:]
-    skewness = n * sum(3 * np.sum(t[1:, 1:] ** 2) + 3 * np.sum(t[0, 1:] ** 2) + t[0, 0] ** 2 for t in thirds)
+    skewness = n * (thirds @ thirds)
     correction = (p + 1) * (n + 1) * (n + 3) / (n * ((n + 1) * (p + 1) - 6))
     return make_tests([0], skewness, n * correction * skewness / 6, p * (p + 1) * (p + 2) / 6).iloc[0]
 
 
-def kurtosis_test(squared_lengths: np.ndarray, weights: np.ndarray, p: int) -> pd.Series:
-    """Test kurtosis; the statistic is z squared."""
-    n = weights.sum()
-    kurtosis = n * (weights @ squared_lengths**2)
+def kurtosis_test(fourth_powers: float, n: float, p: int) -> pd.Series:
+    """Test kurtosis, from the sum of the rows' lengths to the fourth power; the statistic is z squared."""
     mean = p * (p + 2) * (n - 1) / (n + 1)
     variance = 8 * p * (p + 2) * (n - 3) * (n - p - 1) * (n - p + 1) / ((n + 1) ** 2 * (n + 3) * (n + 5))
-    return make_tests([0], kurtosis, (kurtosis - mean) ** 2 / variance, 1).iloc[0]
+    return make_tests([0], n * fourth_powers, (n * fourth_powers - mean) ** 2 / variance, 1).iloc[0]

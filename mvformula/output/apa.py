@@ -8,6 +8,7 @@ from mvformula.output import cells
 
 def bounded(value: float, digits: int = 2) -> str:
     """Write a number that cannot pass 1, without its leading zero."""
+    digits += 0.995 <= abs(value) < 0.9995 and digits == 2
     return f"{value:z.{digits}f}".replace("0.", ".", int(abs(value) < 1)).replace("-", "−")
 
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from functools import cache
 from numbers import Real
 from typing import Any
@@ -23,7 +24,7 @@ _MOST_ROWS, _MOST_COLUMNS = 1_048_000, 16_000
 def write(page: Page, tables: Mapping[str, Table], style: Style, path: Any) -> None:
     """Save the page's facts on a first sheet, then the tables."""
     xlsxwriter = require("xlsxwriter", "office")
-    with xlsxwriter.Workbook(path if hasattr(path, "write") else str(path), {"nan_inf_to_errors": True}) as book:
+    with nullcontext(path) if hasattr(path, "write") else open(path, "wb") as file, xlsxwriter.Workbook(file) as book:
         look = cache(lambda **properties: book.add_format(properties))
         taken: set[str] = set()
         if page.title or page.facts:
@@ -45,6 +46,7 @@ def _sheet_name(name: str, taken: set[str]) -> str:
 
 
 def _write_table(sheet: Any, table: Table, style: Style, look: Callable[..., Any]) -> None:
+    style = style if table.starred else style.changed(stars=False)
     frame, notes = table.whole() if table.whole else table.frame, [] if table.whole else list(table.notes)
     if frame.shape[0] > _MOST_ROWS or frame.shape[1] > _MOST_COLUMNS:
         frame, notes = frame.iloc[:_MOST_ROWS, :_MOST_COLUMNS], [*notes, "Cut at Excel's limit; tables has it whole."]

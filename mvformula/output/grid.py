@@ -50,9 +50,10 @@ class Grid:
             widths[columns[0]] += max(wcswidth(heading) - joined([widths[column] for column in columns]), 0)
         return widths
 
-    def panels(self, width: int) -> list["Grid"]:
-        """Split a wide table into panels that fit the page, each with the row labels."""
-        widths, stubs = self.widths, list(range(self.stubs))
+    def panels(self, width: int, longest_label: int = 1_000) -> list["Grid"]:
+        """Split a wide table into panels that fit the page, each with the row labels; longer ones will wrap."""
+        stubs = list(range(self.stubs))
+        widths = [min(each, longest_label) if place in stubs else each for place, each in enumerate(self.widths)]
         # Long labels would leave a panel for every column.
         width = max(width, joined(widths[: self.stubs]) + width // 2)
 
@@ -101,11 +102,8 @@ def headings_of(table: Table, frame: pd.DataFrame, style: Style) -> dict[int, tu
 
 def grid_of(name: str, table: Table, style: Style) -> Grid:
     """Write a table's cells, cutting it to the style's length."""
-    frame, notes, most_rows = table.frame, [cells.label(note) for note in table.notes], style.max_rows
-    for axis, most, noun in ((0, most_rows, "rows"), (1, most_rows and max(most_rows, _MOST_COLUMNS), "columns")):
-        if most is not None and frame.shape[axis] > most:
-            notes.append(f"The first {most} of {frame.shape[axis]:,} {noun} are shown; max_rows=None shows all.")
-            frame = frame.take(range(most), axis=axis)
+    table = table.cut(style.max_rows, style.max_rows and max(style.max_rows, _MOST_COLUMNS))
+    frame, notes, stars = table.frame, [cells.label(note) for note in table.notes], style.stars and table.starred
     columns = [[style.name(value) for value in frame.index.get_level_values(k)] for k in range(frame.index.nlevels)]
     columns[-1] = [table.row_titles.get(text, text) for text in columns[-1]]
     if len(columns) > 1:
@@ -113,8 +111,8 @@ def grid_of(name: str, table: Table, style: Style) -> Grid:
         columns[0] = ["" if now == last else now for last, now in zip([None, *columns[0]], columns[0], strict=False)]
     stubs, headings = len(columns), headings_of(table, frame, style)
     for position in headings:
-        columns.append(table.write(frame.iloc[:, position], style.digits, style.stars))
-    if style.stars and len(frame) and "pvalue" in [*map(table.kind, frame.columns), *table.row_kinds]:
+        columns.append(table.write(frame.iloc[:, position], style.digits, stars))
+    if stars and len(frame) and "pvalue" in [*map(table.kind, frame.columns), *table.row_kinds]:
         notes.append(STARS_NOTE)
     groups = [""] * stubs + [group for group, _ in headings.values()]
     header = [style.name(name) for name in frame.index.names] + [own for _, own in headings.values()]

@@ -1,14 +1,21 @@
 """LaTeX tables, for the booktabs package."""
 
 import re
+import unicodedata
 
-from mvformula.output.grid import Grid, Page
+from mvformula.output.grid import Grid, Page, joined
 
-_WIDTH, _ROWS_ON_A_PAGE, _LONGEST_STUB = 76, 42, 44
+_WIDTH, _ROWS_ON_A_PAGE, _LONGEST_STUB = 84, 42, 32
+_GREEK = {
+    letter: unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
+    for letter in "αβγδεζηθικλμνξπρστυφχψω"
+}
+_GREEK |= {letter.upper(): _GREEK[letter].capitalize() for letter in "γδθλξπσφψω"}
 _ESCAPES = str.maketrans(
     {mark: f"\\{mark}" for mark in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "`": r"\textasciigrave{}", "≤": r"$\le$", "≥": r"$\ge$"}
+    | {letter: f"$\\{name}$" for letter, name in _GREEK.items()}
     # After a line break, these would be read as its arguments.
     | {"[": "{[}", "*": "{*}"}
 )
@@ -31,7 +38,7 @@ def render(page: Page, floats: bool = False, label: str | None = None) -> str:
     for grid in page.grids:
         parts = [
             _tabular(panel, panel.rows[start : start + _ROWS_ON_A_PAGE])
-            for panel in grid.panels(_WIDTH)
+            for panel in grid.panels(_WIDTH, _LONGEST_STUB)
             for start in range(0, len(panel.rows), _ROWS_ON_A_PAGE)
         ] or [""]
         parts[-1] += "".join(rf"\par\smallskip{{\footnotesize {escape(note)}\par}}" for note in grid.notes)
@@ -54,8 +61,10 @@ def _row(cells: list[str], stubs: int) -> str:
 
 
 def _tabular(grid: Grid, rows: list[list[str]]) -> str:
-    stubs = "".join("l" if width <= _LONGEST_STUB else r"p{0.45\linewidth}" for width in grid.widths[: grid.stubs])
-    lines = [rf"\begin{{tabular}}{{{stubs}{'r' * (len(grid.header) - grid.stubs)}}}", r"\toprule"]
+    stubs = "".join("l" if width <= _LONGEST_STUB else r"p{0.36\linewidth}" for width in grid.widths[: grid.stubs])
+    # A wide table is set smaller and tighter, to fit the narrow text block of a plain article.
+    tight = [r"\footnotesize\setlength{\tabcolsep}{3pt}"] * (joined(grid.widths) > 58)
+    lines = [*tight, rf"\begin{{tabular}}{{{stubs}{'r' * (len(grid.header) - grid.stubs)}}}", r"\toprule"]
     if grid.spans:
         lines.append(" & ".join(rf"\multicolumn{{{len(c)}}}{{c}}{{{escape(text)}}}" for text, c in grid.spans) + r" \\")
         lines += [rf"\cmidrule(lr){{{columns[0] + 1}-{columns[-1] + 1}}}" for text, columns in grid.spans if text]

@@ -41,7 +41,7 @@ class Style:
 
     @cached_property
     def _printed(self) -> dict[str, str]:
-        return {str(name): str(label) for name, label in self.labels.items() if label}
+        return {str(name): str(label) for name, label in self.labels.items() if isinstance(label, str) and label}
 
     @cached_property
     def _names(self) -> re.Pattern[str]:
@@ -49,9 +49,15 @@ class Style:
         names = "|".join(map(re.escape, sorted(self._printed, key=len, reverse=True)))
         return re.compile(rf"(?<![\w.\[{{])(?<![<>=] )(?:{names})(?![\w.])|(?<=[<=] )(?:{names})(?= <)")
 
+    def prose(self, text: str) -> str:
+        """Put the printed labels into sentences, leaving alone a symbol that a statistic follows."""
+        names = "|".join(map(re.escape, sorted(self._printed, key=len, reverse=True)))
+        pattern = rf"(?<![\w.])(?!(?:[NnpFrM]|R²|TLI|RMSEA) ?[=<>(])(?:{names})(?!\.?\w)"
+        return re.sub(pattern, lambda found: self._printed[found[0]], text) if names else text
+
     def name(self, value: Any) -> str:
         """Write a row's or a column's label, with the printed labels in place of the variables' names."""
         text = "" if value is None else str(value)
-        if self._printed and (isinstance(value, str) or text in self._printed):
+        if self._printed and isinstance(value, str):
             text = self._names.sub(lambda found: self._printed[found[0]], text)
         return cells.label(text)

@@ -27,6 +27,10 @@ class Table:
         Builds the full table, where `frame` is only the part worth printing.
     row_kinds : sequence
         A kind for each row, where it is the rows that differ.
+    footer_rows : int
+        How many of the last rows are never cut.
+    starred : bool
+        Whether its p-values are tests, which may get stars.
     """
 
     title: str
@@ -37,10 +41,12 @@ class Table:
     row_titles: Mapping[Any, str] = field(default_factory=dict)
     whole: Callable[[], pd.DataFrame] | None = None
     row_kinds: Sequence[Kind] = ()
+    footer_rows: int = 0
+    starred: bool = True
 
     def cell_kinds(self, column: pd.Series) -> Sequence[Kind]:
         """Return the kind of each cell of a column."""
-        return self.row_kinds[: len(column)] or [self.kind(column.name)] * len(column)
+        return self.row_kinds or [self.kind(column.name)] * len(column)
 
     def write(self, column: pd.Series, digits: int, stars: bool) -> list[str]:
         """Write a column; the cells of one kind share their decimals."""
@@ -50,6 +56,19 @@ class Table:
             for kind in set(kinds)
         }
         return [next(written[kind]) for kind in kinds]
+
+    def cut(self, rows: int | None, columns: int | None) -> "Table":
+        """Return the table with no more than so many rows and columns, and a note of what was cut."""
+        table, body = self, len(self.frame) - self.footer_rows
+        if rows is not None and body > rows:
+            kept = [*range(rows), *range(body, len(self.frame))]
+            note = f"The first {rows} of {body:,} rows are shown; max_rows=None shows all."
+            kinds = [self.row_kinds[row] for row in kept] if self.row_kinds else ()
+            table = replace(table, frame=table.frame.iloc[kept], notes=[*table.notes, note], row_kinds=kinds)
+        if columns is not None and self.frame.shape[1] > columns:
+            note = f"The first {columns} of {self.frame.shape[1]:,} columns are shown; max_rows=None shows all."
+            table = replace(table, frame=table.frame.iloc[:, :columns], notes=[*table.notes, note])
+        return table
 
     def with_kinds(self, **kinds: Kind) -> "Table":
         """Return the table with the kinds of more columns."""

@@ -6,7 +6,7 @@ from mvformula.output.extras import require
 from mvformula.output.grid import Grid, Page
 
 # The characters across a portrait page, and the points that each may take in a substitute font.
-_WIDTH, _CHARACTER = 64, 6.4
+_WIDTH, _CHARACTER, _LONGEST_LABEL = 74, 5.8, 34
 
 
 def write(page: Page, path: Any) -> None:
@@ -18,7 +18,7 @@ def write(page: Page, path: Any) -> None:
     document.core_properties.author = document.core_properties.comments = ""
     document.sections[0].left_margin = document.sections[0].right_margin = Inches(1)
     normal = document.styles["Normal"]
-    normal.font.name, normal.font.size = "Times New Roman", Pt(10)
+    normal.font.name, normal.font.size = "Times New Roman", Pt(9)
     normal.paragraph_format.space_after, normal.paragraph_format.line_spacing = Pt(1), 1
     if page.title:
         title = document.add_paragraph().add_run(page.title)
@@ -28,14 +28,14 @@ def write(page: Page, path: Any) -> None:
         paragraph.add_run(f"{name}: ").italic = True
         paragraph.add_run(value)
     for grid in page.grids:
-        for number, panel in enumerate(grid.panels(_WIDTH) or [grid]):
+        for number, panel in enumerate(grid.panels(_WIDTH, _LONGEST_LABEL) or [grid]):
             caption = document.add_paragraph()
             caption.add_run(grid.title + " (continued)" * bool(number)).bold = True
             caption.paragraph_format.space_before, caption.paragraph_format.keep_with_next = Pt(12), True
             if panel.rows:
                 _add_table(document, panel)
         for note in grid.notes:
-            document.add_paragraph().add_run(note).font.size = Pt(9)
+            document.add_paragraph().add_run(note).font.size = Pt(8)
     for note in page.notes:
         document.add_paragraph(note)
     document.save(path if hasattr(path, "write") else str(path))
@@ -47,7 +47,7 @@ def _add_table(document: Any, grid: Grid) -> None:
     from docx.shared import Pt
 
     head = [*([[""] * len(grid.header)] if grid.spans else []), grid.header]
-    widths = [Pt(min(width, _WIDTH // 2) * _CHARACTER + 18) for width in grid.widths]
+    widths = [Pt(min(width, _LONGEST_LABEL) * _CHARACTER + 16) for width in grid.widths]
     table = document.add_table(0, len(widths))
     table.autofit = False
     for column, width in zip(table.columns, widths, strict=True):

@@ -89,8 +89,7 @@ class Quant1Results(RegressionResults):
         -------
         Series
         """
-        sample = self._replay(new)
-        return sample.series(self._fit.predict(sample)[:, 0], self._responses[0])
+        return self._replay(new).series_of(lambda rows: self._fit.predict(rows)[:, 0], self._responses[0])
 
     @property
     def scores(self) -> pd.Series:
@@ -100,7 +99,7 @@ class Quant1Results(RegressionResults):
     @property
     def resid(self) -> pd.Series:
         """The response less its prediction, in the fitted rows."""
-        return self._observed(self.model.design.sample)[:, 0] - self.predict()
+        return self._residuals()[self._responses[0]]
 
     def _resampled(self) -> Estimates:
         items, slopes = self._items, self._fit.slopes

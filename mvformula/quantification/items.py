@@ -6,19 +6,31 @@ import numpy as np
 import pandas as pd
 
 from mvformula.base.checks import Check
+from mvformula.caller import warn
 from mvformula.design.coding import Coding
 from mvformula.design.design import Design
-from mvformula.errors import DataError, FormulaError
+from mvformula.errors import DataError, DataWarning, FormulaError
 from mvformula.output.cells import Kind
 from mvformula.output.table import Table
 
 
 def check_items(design: Design) -> None:
-    """Refuse interactions."""
+    """Refuse interactions, and warn of an item that looks like a measure."""
     for term in design.formula.right:
         if len(term) > 1:
             raise FormulaError(
                 f"Items are joined by '+'. To cross them, make one column of '{design.formula.label(term)}'."
+            )
+        levels = design.columns[term[0]].levels
+        if (
+            levels is not None
+            and levels.dtype.kind in "fi"
+            and len(levels) > max(10, design.nobs / 5 if levels.dtype.kind == "i" else 0)
+        ):
+            name = design.formula.label(term)
+            warn(
+                f"'{name}' looks like a measure, but each of its {len(levels):,} values is a category. See pd.cut.",
+                DataWarning,
             )
 
 
@@ -50,7 +62,7 @@ class Items:
     def check_all_present(self) -> None:
         """Refuse a resample that lacks a category, which would have no score."""
         if any(min(1 - self.shares[own].sum(), *self.shares[own], 1) < 1e-12 for own in self.coding.terms.values()):
-            raise DataError("a rare category was left out")
+            raise DataError("a rare category was left out; merge rare categories")
 
     def _by_item(self, slopes: np.ndarray) -> list[np.ndarray]:
         first = np.zeros((1, slopes.shape[1]))

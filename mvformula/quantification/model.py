@@ -11,7 +11,7 @@ from mvformula.common.principal import principal_axes
 from mvformula.discriminant.model import Classifier
 from mvformula.errors import DataError, FormulaError, check_choice, listed
 from mvformula.formula.terms import Formula, keys_of
-from mvformula.numerics.moments import Block
+from mvformula.numerics.gathering import Block
 from mvformula.quantification.first import Quant1Results
 from mvformula.quantification.items import check_items
 from mvformula.quantification.second import Quant2Results

@@ -13,7 +13,7 @@ from mvformula.base.model import Model
 from mvformula.base.results import Fact, Results, numbered, set_aside_fact
 from mvformula.common.principal import Principal
 from mvformula.design.sample import Sample
-from mvformula.errors import DataError
+from mvformula.errors import DataError, NotApplicableError
 from mvformula.numerics.canonical import signs
 from mvformula.output import apa, cells
 from mvformula.output.cells import Kind
@@ -98,6 +98,8 @@ class Quant3Results(Results):
     @property
     def ranges(self) -> pd.DataFrame:
         """Each item's highest less its lowest score."""
+        if self.model.binary:
+            raise NotApplicableError("Ticked columns are single categories, so they have no range.")
         by_item = self.category_scores.groupby(level=0, sort=False)
         return by_item.max() - by_item.min()
 
@@ -118,7 +120,7 @@ class Quant3Results(Results):
         -------
         DataFrame
         """
-        return self._per_row(self._replay(new))
+        return self._replay(new).per_row(self._per_row)
 
     def _scores(self, sample: Sample, axes: Any = slice(None)) -> np.ndarray:
         weights, names = (
@@ -136,7 +138,13 @@ class Quant3Results(Results):
         return sample.frame(self._scores(sample), self._dimensions)
 
     def _resampled(self) -> Estimates:
-        return Estimates({"category_scores": self._standard}, {"eigenvalues": self._axes.eigenvalues})
+        return Estimates(
+            {"category_scores": self._standard[:, :_AXES_PRINTED]},
+            {"eigenvalues": self._axes.eigenvalues[:_AXES_PRINTED]},
+        )
+
+    def _quantity(self, name: str) -> pd.DataFrame | pd.Series:
+        return getattr(self, name).T.iloc[:_AXES_PRINTED].T
 
     def _compared(self) -> tuple[str, pd.DataFrame, pd.DataFrame | None]:
         return "Category scores", self.category_scores, self.category_scores

@@ -72,8 +72,7 @@ class TermCanonical(Printable):
 
     def transform(self, new: Any = None) -> pd.DataFrame:
         """Return the centred scores of new rows, or of the fitted ones."""
-        sample = self._design.replay(new, self._fit.responses.keys)
-        return sample.frame(self._scores(sample), self.eigenvalues.index)
+        return self._design.replay(new, self._fit.responses.keys).frame_of(self._scores, self.eigenvalues.index)
 
     @property
     def scores(self) -> pd.DataFrame:

@@ -55,7 +55,7 @@ class MANOVAResults(RegressionResults):
         """Find a term by its label; `C()`, spaces and the order within an interaction do not matter."""
         formula = self.model.design.formula
         if name is None:
-            return next(term for term, hypothesis in self._hypotheses.items() if len(hypothesis))
+            return max(self._hypotheses, key=lambda term: bool(len(self._hypotheses[term])))
         parts = sorted(part.strip(" `") for part in str(name).split(":"))
         for term in self._hypotheses:
             inputs = sorted(column for key in term for column in formula.variables[key].inputs)
@@ -126,13 +126,12 @@ class MANOVAResults(RegressionResults):
         -------
         DataFrame
         """
-        sample = self._replay(new)
-        return sample.frame(self._fit.predict(sample), self._responses)
+        return self._replay(new).frame_of(self._fit.predict, self._responses)
 
     @property
     def resid(self) -> pd.DataFrame:
         """The responses less their predictions, in the fitted rows."""
-        return self._observed(self.model.design.sample) - self.predict()
+        return self._residuals()
 
     def canonical(self, term: str | None = None) -> TermCanonical:
         """Find a term's discriminant functions.
@@ -149,7 +148,9 @@ class MANOVAResults(RegressionResults):
         """
         found, design = self._term(term), self.model.design
         if not len(self._hypotheses[found]):
-            raise NotApplicableError(f"'{term}' has no degrees of freedom of its own: the other terms determine it.")
+            raise NotApplicableError(
+                f"'{design.formula.label(found)}' has no degrees of freedom of its own: the other terms determine it."
+            )
         return TermCanonical(design.formula.label(found), design, self._fit, self._hypotheses[found])
 
     def _means(self, term: str | None) -> MarginalMeans:
@@ -261,9 +262,12 @@ class MANOVAResults(RegressionResults):
     def _report(self) -> Iterator[str]:
         several, tests = len(self._responses) > 1, self.mv_test().xs("wilks", level="test")
         method = "M" * several + ("ANOVA" if len(self._factor_terms) == len(self._hypotheses) else "ANCOVA")
+        method = method if self._fit.predictors.has_factor.any() else "multivariate " * several + "regression"
         yield f"A type {'I' * self._type} {method} (N = {count(self.nobs)}) examined {apa.series(self._responses)}."
         for (term, test), hypothesis in zip(tests.iterrows(), self._hypotheses.values(), strict=True):
-            if len(hypothesis):
+            if not len(hypothesis):
+                yield f"The effect of {term} could not be tested apart from the other terms."
+            else:
                 numbers = apa.wilks(test, min(len(hypothesis), len(self._responses)))
                 yield (
                     f"The effect of {term} was {apa.significance(test)}, "
@@ -284,7 +288,19 @@ class MANOVAResults(RegressionResults):
 
     def _facts(self) -> list[Fact]:
         facts = [("Type", f"{self._type}: {_TYPES[self._type]}"), ("Error df", f"{self._fit.df:,.10g}")]
-        return facts + set_aside_fact(self._set_aside())
+        if (aside := self._set_aside()) and (empty := self._empty_cells()):
+            caution = "; so type 3 tests only part of each main effect, and type 2 is safer" * (self._type == 3)
+            facts.append(("Empty cells", listed(empty) + caution))
+        return facts + set_aside_fact(aside)
+
+    def _empty_cells(self) -> list[str]:
+        design, empty = self.model.design, []
+        for term in (term for term in self._factor_terms if len(term) > 1):
+            runs = design.sample.each(lambda run, term=term: {cell for cell, _ in run.split(term)})
+            levels, filled = [design.levels(key) for key in term], set().union(*runs)
+            cells = (cell for cell in np.ndindex(*map(len, levels)) if cell not in filled)
+            empty += [":".join(str(own[code]) for own, code in zip(levels, cell, strict=True)) for cell in cells]
+        return empty
 
     def _mv_table(self) -> Table:
         tests = self.mv_test().assign(eta_squared=self.eta_squared.to_numpy().ravel())

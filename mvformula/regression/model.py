@@ -40,6 +40,7 @@ class MANOVA(Model[MANOVAResults]):
     typ: int = 2
 
     example = "y1 + y2 ~ a * b + x"
+    truths_are_levels = True
 
     def _check_options(self) -> None:
         check_choice("typ", self.typ, (1, 2, 3))

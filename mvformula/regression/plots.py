@@ -10,6 +10,7 @@ from scipy import special
 
 from mvformula.data.columns import Column
 from mvformula.plotting import canvas, points
+from mvformula.plotting.bars import bars
 from mvformula.plotting.labels import Labels
 
 if TYPE_CHECKING:
@@ -24,6 +25,8 @@ def _names(cells: pd.Index) -> list[str]:
 
 def canonical(results: MANOVAResults, ax: Axes | None, term: str | None = None) -> Axes:
     """Draw the rows on a term's first two functions, with the responses as arrows; or on its only one."""
+    if not results.model.design.holds_rows:
+        return bars(ax, results.canonical(term).structure.iloc[:, :2], "Error correlation", correlations=True)
     functions, design, keys = results.canonical(term), results.model.design, results._term(term)
     ax = canvas.axes(ax, (7.4, 5.2))
     sample = points.thinned(ax, design.sample)

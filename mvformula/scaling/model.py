@@ -43,6 +43,7 @@ class _Measured(Model[R], Generic[R]):
 
     example = "~ a + b + c"
     has_left = False
+    takes_dask = False
 
     def _check_options(self) -> None:
         check_metric(self.metric, self.standardize, self.p)

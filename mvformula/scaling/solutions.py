@@ -7,7 +7,7 @@ import numpy as np
 from mvformula.common.principal import principal_axes
 from mvformula.errors import DataError
 from mvformula.numerics.canonical import signs
-from mvformula.numerics.moments import gather
+from mvformula.numerics.gathering import gather_blocks
 from mvformula.scaling import pairs, smacof
 from mvformula.scaling.classical import Gram, with_constant
 from mvformula.scaling.stress import Stress
@@ -43,7 +43,7 @@ class Solution:
 def from_coordinates(rows: np.ndarray, weights: np.ndarray, ndim: int) -> Solution:
     """Scale Euclidean distances classically with no n x n matrix: the map is the principal component scores."""
     parts = [slice(start, start + 4096) for start in range(0, len(rows), 4096)]
-    moments = gather(lambda: ((rows[part].copy(order="F"), weights[part]) for part in parts), *rows.shape)
+    moments = gather_blocks(lambda: ((rows[part].copy(order="F"), weights[part]) for part in parts), *rows.shape)
     moments = moments.with_noise(*np.zeros((2, rows.shape[1]), dtype=bool))
     if moments.is_constant.all():
         raise DataError(IDENTICAL)

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -78,8 +78,10 @@ def grow(root: Members, rule: Rule) -> list[Node]:
     return rule.finish(nodes)
 
 
-def children_of(split: Split, members: Members) -> Iterator[Members]:
+def children_of(split: Split, members: Any) -> Iterator[Members]:
     """Divide a node's own rows."""
+    if not isinstance(members, Members):
+        return members.children(split)
     branches = route(split, members.values, lambda: find_surrogates(split, members))
     return members.divided(branches, len(split.conditions))
 
@@ -110,6 +112,15 @@ def walk(nodes: list[Node], root: Members) -> Iterator[tuple[int, Members]]:
         yield position, members
         if split := nodes[position].split:
             stack += zip(nodes[position].children, children_of(split, members), strict=True)
+
+
+def members_of(nodes: list[Node], position: int, root: Members) -> Members:
+    """Return the fitted rows in one node."""
+    if (parent := nodes[position].parent) is None:
+        return root
+    split = nodes[parent].split
+    assert split is not None
+    return list(children_of(split, members_of(nodes, parent, root)))[nodes[parent].children.index(position)]
 
 
 def complete_surrogates(nodes: list[Node], root: Members) -> None:

@@ -1,17 +1,21 @@
 """The tree model."""
 
 import dataclasses
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
+from mvformula import threads
 from mvformula.base.model import Model, short_form
 from mvformula.design.coding import MOST_FACTOR_COLUMNS
+from mvformula.design.sample import Sample
 from mvformula.errors import (
     DataError,
     FormulaError,
+    NotApplicableError,
     OptionError,
     TooLargeError,
     check_choice,
@@ -24,8 +28,9 @@ from mvformula.trees.cart import Cart
 from mvformula.trees.chaid import Chaid
 from mvformula.trees.ftest import FTest
 from mvformula.trees.grower import Rule, grow
+from mvformula.trees.partitioned import PartitionedPopulation, distributions
 from mvformula.trees.population import Population
-from mvformula.trees.predictors import MOST_UNBINNED_VALUES, as_numbers, describe, rank
+from mvformula.trees.predictors import MOST_UNBINNED_VALUES, Predictor, as_numbers, describe, rank
 from mvformula.trees.results import TreeResults
 
 RULES: dict[str, Any] = {"ftest": FTest, "cart": Cart, "chaid": Chaid}
@@ -146,29 +151,43 @@ class Tree(Model[TreeResults]):
             options = {field.name: None for field in dataclasses.fields(self.rule) if field.name not in own} | options  # type: ignore[arg-type]
         return super().changed(formula, **options)
 
-    def population(self) -> Population:
+    def population(self) -> Any:
         """Rank the predictors' values into levels."""
-        design, sample = self.design, self.design.sample
-        predictors, codes = [], []
-        for key in self.keys:
-            column, values, name = design.columns[key], sample.values(key), design.formula.variables[key].label
-            if column.levels is not None or column.boolean:
-                predictor = describe(key, name, column, np.empty(0), None)
-                levels = predictor.levels_of(values)
-            else:
-                points, levels = rank(values)
-                weights = (
-                    np.bincount(levels, sample.weights)[: len(points)]
-                    if self.rule.bins and len(points) > MOST_UNBINNED_VALUES
-                    else None
-                )
-                predictor = describe(key, name, column, points, weights)
-                if predictor.binned:
-                    levels = predictor.levels_of(np.append(points, np.nan))[levels]
-            predictors.append(predictor)
-            codes.append(levels)
-        y = as_numbers(design.columns[self.response], sample.rows)
-        return Population(sample, predictors, codes, y, 0 if self.classes is None else len(self.classes))
+        sample = self.design.sample
+        if not self.design.is_partitioned:
+            count = threads.available() if len(sample) * len(self.keys) > 500_000 else 1
+            predictors, codes = zip(*threads.map_in_threads(self._ranked, self.keys, count), strict=True)
+            return self._population_of(predictors, sample, codes)
+        if isinstance(self.rule, Cart):
+            raise NotApplicableError("CART needs all rows in memory. On a Dask frame, use method='chaid' or 'ftest'.")
+        found = distributions(sample, [key for key in self.keys if self._is_numeric(key)])
+        described = [self._describe(key, *found.get(key, (np.empty(0), None))) for key in self.keys]
+        return PartitionedPopulation(sample, described, partial(self._population_of, described), self._class_count)
+
+    @property
+    def _class_count(self) -> int:
+        return 0 if self.classes is None else len(self.classes)
+
+    def _is_numeric(self, key: str) -> bool:
+        return self.design.columns[key].levels is None and not self.design.columns[key].boolean
+
+    def _describe(self, key: str, points: np.ndarray, weights: np.ndarray | None) -> Predictor:
+        return describe(key, self.design.formula.variables[key].label, self.design.columns[key], points, weights)
+
+    def _ranked(self, key: str) -> tuple[Predictor, np.ndarray]:
+        sample = self.design.sample
+        if not self._is_numeric(key):
+            predictor = self._describe(key, np.empty(0), None)
+            return predictor, predictor.levels_of(sample.values(key))
+        points, levels = rank(sample.values(key))
+        many = self.rule.bins and len(points) > MOST_UNBINNED_VALUES
+        predictor = self._describe(key, points, np.bincount(levels, sample.weights)[: len(points)] if many else None)
+        return predictor, predictor.levels_of(np.append(points, np.nan))[levels] if predictor.binned else levels
+
+    def _population_of(self, predictors: Sequence[Predictor], sample: Sample, codes: Any = None) -> Population:
+        codes = codes or [predictor.levels_of(sample.values(predictor.key)) for predictor in predictors]
+        y = as_numbers(sample.columns[self.response], sample.rows)
+        return Population(sample, predictors, codes, y, self._class_count)
 
     @property
     def endog(self) -> np.ndarray:

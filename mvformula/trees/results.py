@@ -24,8 +24,8 @@ from mvformula.output.table import Table
 from mvformula.trees import diagram, plots, pruning, tables, validation
 from mvformula.trees.cart import Cart
 from mvformula.trees.conditions import conjunction
-from mvformula.trees.grower import Node, complete_surrogates, descend, grow, path_to, roles, walk
-from mvformula.trees.population import Population, values_of
+from mvformula.trees.grower import Node, complete_surrogates, descend, grow, members_of, path_to, roles
+from mvformula.trees.population import values_of
 from mvformula.trees.predictors import Predictor
 from mvformula.trees.splits import split_by_levels
 from mvformula.trees.tallies import within_squares
@@ -60,7 +60,7 @@ class TreeResults(Results):
         return isinstance(self.model.rule, Cart)
 
     @cached_property
-    def _population(self) -> Population:
+    def _population(self) -> Any:
         return self.model.population()
 
     @property
@@ -211,7 +211,7 @@ class TreeResults(Results):
             raise OptionError(f"'{variable}' is not a predictor of this tree.{suggestion(str(variable), names)}")
         check_number("node", node, 1, len(self._nodes), whole=True)
         position = names.index(variable)
-        members = next(rows for at, rows in walk(self._nodes, self._population.root()) if at == node - 1)
+        members = members_of(self._nodes, node - 1, self._population.root())
         predictor, (levels, table) = self._predictors[position], members.tally(position)
         levels, table = levels[levels != predictor.missing], table[levels != predictor.missing]
         index = pd.Index(predictor.points[levels]) if predictor.labels is None else predictor.labels[levels]
@@ -256,8 +256,7 @@ class TreeResults(Results):
         -------
         Series
         """
-        sample = self._replay(new)
-        return sample.series(self._reached(sample) + 1, "node")
+        return self._replay(new).series_of(lambda rows: self._reached(rows) + 1, "node")
 
     def predict(self, new: Any = None) -> pd.Series:
         """Predict the mean, or the most frequent class, of each row's node.
@@ -271,8 +270,9 @@ class TreeResults(Results):
         -------
         Series
         """
-        sample = self._replay(new)
-        return sample.series(self._predictions().take(self._reached(sample)), self.model.endog_names[0])
+        return self._replay(new).series_of(
+            lambda rows: self._predictions().take(self._reached(rows)), self.model.endog_names[0]
+        )
 
     def predict_proba(self, new: Any = None) -> pd.DataFrame:
         """Return the class shares of each row's node.
@@ -286,15 +286,15 @@ class TreeResults(Results):
         -------
         DataFrame
         """
-        classes, sample = self._classes("predict_proba"), self._replay(new)
-        return sample.frame(self.estimates.to_numpy()[self._reached(sample)], classes)
+        classes, shares = self._classes("predict_proba"), self.estimates.to_numpy()
+        return self._replay(new).frame_of(lambda rows: shares[self._reached(rows)], classes)
 
     def _per_row(self, sample: Sample) -> pd.DataFrame:
         reached = self._reached(sample)
         columns = {"node": reached + 1, "predicted": self._predictions().take(reached)}
         if self.model.classes is not None:
             columns |= {f"proba_{label}": shares.to_numpy()[reached] for label, shares in self.estimates.items()}
-        return pd.DataFrame({name: sample.series(values).array for name, values in columns.items()}, sample.index)
+        return sample.labelled(pd.DataFrame(columns))
 
     @property
     def _resting(self) -> np.ndarray:
@@ -454,7 +454,9 @@ class TreeResults(Results):
     def _checks(self) -> Iterator[Check]:
         name, apparent = self._apparent()
         yield Check(name, apparent, note="Apparent: on the rows that the tree was grown on.")
-        if self._fold_count > 1:
+        if self.model.design.is_partitioned:
+            yield Check(f"cv_{name}", note="Not computed on a Dask frame.")
+        elif self._fold_count > 1:
             validated = getattr(self.cross_validate(self._fold_count), name)
             overfit = bool(apparent - validated > _OVERFIT)
             note = f"{self._fold_count}-fold." + " The tree describes this sample better than it predicts." * overfit

@@ -58,7 +58,7 @@ def report(results: TreeResults) -> Iterator[str]:
     """Write the sentences of `report`."""
     classes, leaves, name = results.model.classes, results.leaves(), results.model.endog_names[0]
     method, segments = results._title.replace("Multiway", "multiway"), apa.counted(results.n_leaves, "segment")
-    yield f"A {method} (N = {cells.count(results.nobs)}) divided the cases on {name} into {segments}."
+    yield f"A {method} (N = {cells.count(results.nobs)}) of {name} found {segments}."
     if results.n_leaves > 1:
         test = "" if results._is_cart else f", {apa.test(results.tests.iloc[0]).partition(', p')[0]}"
         yield f"The first split was on {results.splits.index[0][1]}{test}."

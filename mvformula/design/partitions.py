@@ -1,0 +1,154 @@
+"""The rows of a Dask frame. Each partition becomes an ordinary `Sample`, on whichever worker holds it."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mvformula.data.columns import Column
+from mvformula.data.source import Source
+from mvformula.design.reading import Census, read_weights
+from mvformula.design.replay import replay, source_of
+from mvformula.design.sample import Sample
+from mvformula.errors import NotApplicableError
+from mvformula.formula.variables import Variable
+from mvformula.progress import Meter
+
+NEEDS_MEMORY = (
+    "This needs all rows in memory, and a Dask frame is never collected unasked. Do it on a sample, as in "
+    "fit.update(data=data.sample(frac=0.01).compute())."
+)
+
+
+def on_partitions(frame: Any, function: Callable[[pd.DataFrame], Any]) -> list[Any]:
+    """Apply a function to each partition, on the user's scheduler or cluster, and return its small results."""
+    import dask
+    from dask.callbacks import Callback
+
+    shared = dask.delayed(function, pure=False, traverse=False)
+    tasks = [dask.delayed(_apply, pure=False)(shared, partition) for partition in frame.to_delayed()]
+    client = getattr(dask.base.get_scheduler(collections=tasks), "__self__", None)
+    with Meter("Partitions", len(tasks)) as meter:
+        if hasattr(client, "gather"):
+            from distributed import as_completed
+
+            futures = client.compute(tasks)  # type: ignore[union-attr]
+            for future in as_completed(futures):
+                if future.status == "error":
+                    break
+                meter.step()
+            return client.gather(futures)  # type: ignore[union-attr]
+        with Callback(posttask=lambda key, *_: meter.step() if str(key).startswith("_apply") else None):
+            return list(dask.compute(*tasks))
+
+
+def _apply(function: Callable[[pd.DataFrame], Any], partition: pd.DataFrame) -> Any:
+    return function(partition)
+
+
+def lazily(frame: Any, function: Callable[[pd.DataFrame], Any]) -> Any:
+    """Return a lazy collection of a function's per-row results."""
+    return frame.map_partitions(partial(_apply, function), meta=function(frame._meta), enforce_metadata=False)
+
+
+def used_columns(source: Source, names: Collection[str]) -> Any:
+    """Narrow the frame, so that a columnar store reads no more than is needed."""
+    found = {source.find(name) for name in names}
+    return source.partitions[[label for label in source.frame.columns if str(label) in found]]
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Turns a partition into its rows in use, or if it `is_new` into all of its rows."""
+
+    variables: Mapping[str, Variable]
+    fitted: Mapping[str, Column]
+    optional: Collection[str]
+    weights: str | None = None
+    is_new: bool = False
+    only: tuple[str, int] | None = None
+
+    def __post_init__(self) -> None:
+        # Workers need the levels, not the values of a fit in memory.
+        emptied = {
+            key: replace(column, values=column.values[:0].copy(), gaps=None) for key, column in self.fitted.items()
+        }
+        object.__setattr__(self, "fitted", emptied)
+
+    @property
+    def inputs(self) -> set[str]:
+        """The columns that the variables read."""
+        return {name for variable in self.variables.values() for name in variable.inputs}
+
+    def __call__(self, partition: pd.DataFrame) -> Sample:
+        """Read a partition."""
+        weights = None
+        if self.weights is not None:
+            weights = read_weights(self.weights, Source(partition)).values.astype(float)
+        wanted = None if weights is None else weights > 0
+        sample = replay(source_of(partition, self.inputs), self.variables, self.fitted, self.optional, wanted)
+        sample = replace(sample, table_weights=weights, padded=self.is_new)
+        return sample if self.only is None else sample.where(*self.only)
+
+
+class PartitionedSample(Sample):
+    """A sample that is reached only through `each` and `per_row`. Whatever needs its rows together is refused."""
+
+    _frame: Any
+    _reader: Reader
+    _census: Census
+
+    def __init__(self, source: Source, reader: Reader, census: Census | None = None) -> None:
+        frame = used_columns(source, reader.inputs | ({reader.weights} if reader.weights else set()))
+        vars(self).update(columns=reader.fitted, padded=reader.is_new, _frame=frame, _reader=reader, _census=census)
+
+    def _refuse(self) -> Any:
+        raise NotApplicableError(NEEDS_MEMORY)
+
+    rows = table_index = table_weights = property(_refuse)
+
+    def __len__(self) -> int:
+        return self._census.used if self._census else self._refuse()
+
+    def __repr__(self) -> str:
+        return "PartitionedSample()"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_frame": None}
+
+    @property
+    def total_weight(self) -> float:
+        """The sum of the weights."""
+        return self._census.weight
+
+    @property
+    def _partitions(self) -> Any:
+        if self._frame is None:
+            raise NotApplicableError("A pickled fit does not hold its Dask frame. Pass the rows, or update(data=...).")
+        return self._frame
+
+    @property
+    def read(self) -> Reader:
+        """Turns a partition into its rows in use."""
+        return self._reader
+
+    def each(self, function: Callable[[Sample], Any], width: int = 1) -> list[Any]:
+        """Apply a function to the rows of each partition."""
+        reader = self._reader
+        return on_partitions(self._partitions, lambda partition: function(reader(partition)))
+
+    def per_row(self, function: Callable[[Sample], Any]) -> Any:
+        """Return a function's per-row results as a lazy Dask collection."""
+        reader = self._reader
+        return lazily(self._partitions, lambda partition: function(reader(partition)))
+
+    def where(self, key: str, code: int) -> Sample:
+        """Narrow to one level of a factor."""
+        narrow = object.__new__(PartitionedSample)
+        vars(narrow).update(vars(self), _reader=replace(self._reader, only=(key, code)))
+        used, weight = np.sum(narrow.each(lambda run: (len(run), run.total_weight)), axis=0)
+        vars(narrow)["_census"] = Census(used=int(used), weight=weight)
+        return narrow

@@ -1,0 +1,130 @@
+"""One pass over one table, or one partition of it: read the variables, and choose the rows."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+
+from mvformula.data.columns import Column, factor_of, read_column
+from mvformula.data.source import Source
+from mvformula.design.evaluation import Evaluation, complete, settle_levels
+from mvformula.errors import DataError, listed
+from mvformula.formula.expression import Expression
+from mvformula.formula.terms import Formula, keys_of
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to read; see `Design`."""
+
+    formula: Formula
+    weights: str | None
+    missing: str
+    factors: Collection[str]
+    optional: frozenset[str]
+    truths_are_levels: bool
+
+
+@dataclass(frozen=True)
+class Census:
+    """How many rows there are, how many are complete and how many are used; and each column's missing cells."""
+
+    length: int = 0
+    complete: int = 0
+    used: int = 0
+    weight: float = 0.0
+    gaps: dict[str, int] = field(default_factory=dict)
+
+    def __add__(self, other: "Census") -> "Census":
+        gaps = {name: self.gaps.get(name, 0) + other.gaps.get(name, 0) for name in self.gaps | other.gaps}
+        return Census(
+            self.length + other.length,
+            self.complete + other.complete,
+            self.used + other.used,
+            self.weight + other.weight,
+            gaps,
+        )
+
+    def check(self, missing: str) -> None:
+        """Refuse missing values if they are not to be dropped, and a table with no row left."""
+        counts = sorted(self.gaps.items(), key=lambda pair: -pair[1])[:20]
+        where = ", ".join(f"'{name}' ({count:,} of {self.length:,} rows)" for name, count in counts)
+        if missing == "raise" and counts:
+            raise DataError(f"Values are missing in {where}. Fill them in, or pass missing='drop'.")
+        if counts and not self.complete:
+            raise DataError(f"No row is complete: values are missing in {where}. Leave out the emptiest columns.")
+        if not self.used:
+            raise DataError("Every weight is zero, so no row counts." if self.length else "The data has no rows.")
+
+
+class Learn(Protocol):
+    """Evaluates an expression on weighted rows, as `Expression.learn` does."""
+
+    def __call__(self, expression: Expression, inputs: list[Any], weights: np.ndarray, as_factor: bool, /) -> Column:
+        """Return its values."""
+
+
+class Reading:
+    """The variables of one table, and the `rows` that a fit can use."""
+
+    def __init__(self, request: Request, source: Source, learn: Learn = Expression.learn) -> None:
+        self.request, variables = request, request.formula.variables
+        evaluation = Evaluation(source, variables, request.factors)
+        self.columns, length = evaluation.columns, evaluation.length
+        optional = request.optional if request.missing == "drop" else frozenset()
+        gaps = evaluation.gaps(key for key in variables if key not in optional)
+        weights = None
+        if request.weights is not None:
+            column = read_weights(request.weights, source)
+            weights = column.values.astype(float)
+            gaps |= {} if column.gaps is None else {request.weights: column.gaps}
+
+        def compute(expression: Expression, inputs: list[Any], rows: np.ndarray, as_factor: bool) -> Column:
+            if not len(rows):
+                return Column(np.empty(0))
+            return learn(expression, inputs, np.ones(len(rows)) if weights is None else weights[rows], as_factor)
+
+        # An expression may leave gaps of its own, and what the others learn must not see those rows.
+        may_lack = {variables[key].label for key in optional}
+        for last_round in (False, True):
+            whole = complete(gaps.values(), length)
+            rows = whole if weights is None else whole & (weights > 0)
+            made = {label: gap for label, gap in evaluation.compute(rows, compute).items() if label not in may_lack}
+            if not made:
+                break
+            if last_round:
+                raise DataError(f"{listed(made)} depends on other rows and loses some. Compute it as a column first.")
+            gaps |= made
+        for key in keys_of(request.formula.right) if request.truths_are_levels else ():
+            if self.columns[key].boolean:
+                self.columns[key] = factor_of(self.columns[key])
+        self.rows, self.weights, used = rows, weights, int(np.count_nonzero(rows))
+        total = float(used if weights is None else weights[rows].sum())
+        counts = {name: int(gap.sum()) for name, gap in gaps.items()}
+        self.census = Census(length, int(np.count_nonzero(whole)), used, total, counts)
+
+    def settled(self, key: str) -> tuple[Column, pd.Index]:
+        """Return a factor with the levels of the rows in use, and the levels that only other rows have."""
+        column = self.columns[key]
+        settled = settle_levels(self.request.formula.variables[key], column, self.rows)
+        assert column.levels is not None
+        if self.census.used == self.census.length:
+            return settled, column.levels[:0]
+        seen = column.levels[np.unique(column.values[~self.rows & (column.values >= 0)])]
+        return settled, seen[~seen.isin(settled.levels)]
+
+
+def read_weights(name: str, source: Source) -> Column:
+    """Read frequency weights."""
+    values = source.read(name)
+    column = read_column(name, values) if values.ndim == 1 else None
+    if column is None or column.levels is not None:
+        raise DataError(f"The weights '{name}' must be one column of numbers: how many times each row counts.")
+    if np.any(negative := column.values < 0):
+        raise DataError(
+            f"The weights '{name}' are negative in {negative.sum():,} rows, first in row "
+            f"'{source.frame.index[negative.argmax()]}'. Weights count rows, so they must be zero or more."
+        )
+    return column

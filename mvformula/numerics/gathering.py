@@ -1,0 +1,103 @@
+"""Gather moments from blocks of rows.
+
+Each run of rows gives a `Scatter`, and scatters merge, so threads and Dask partitions share this code. A scatter
+holds cross-products, which are fast; if those prove ill-conditioned, the rows are read again for QR factors.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from mvformula.numerics.moments import Moments, merge, root_of, shortened
+
+K = TypeVar("K")
+Block = tuple[np.ndarray, np.ndarray | None]
+"""Rows, which may be overwritten, and their weights."""
+
+# Below this ratio of extreme eigenvalues, cross-products would keep fewer than about nine digits.
+_WELL_CONDITIONED = 1e-7
+_SMALL_CELLS = 20_000
+
+
+class Scatter(NamedTuple):
+    """The weight and means of some rows, with their centred cross-products or a root of those."""
+
+    weight: float
+    mean: np.ndarray
+    matrix: np.ndarray
+
+
+def scatter_of(blocks: Iterable[Block], width: int, as_root: bool) -> Scatter:
+    """Merge each block's scatter about its own mean, and the scatter between the means (Chan's update)."""
+    total, mean, origin = 0.0, np.zeros(width), None
+    matrix = np.zeros((0 if as_root else width, width))
+    with np.errstate(over="ignore", invalid="ignore"):
+        for block, weights in blocks:
+            if weights is not None and not weights.all():
+                block, weights = block[weights > 0], weights[weights > 0]
+            if not len(block):
+                continue
+            share = np.ones(len(block)) if weights is None else weights
+            weight = share.sum()
+            if origin is None:
+                # Measuring from the first row makes a constant exactly zero, and a large offset harmless.
+                origin = block[0].copy()
+                mean = share @ (block - origin) / weight
+            moved = origin + mean
+            block -= moved
+            gap = share @ block / weight
+            if as_root or weights is not None:
+                # Centring this far off the block's mean adds the between-means scatter in the same product.
+                block -= gap - np.sqrt(total / (total + weight)) * (gap + (moved - origin - mean))
+                block *= np.sqrt(share)[:, None]
+                matrix = (
+                    shortened(np.concatenate([matrix.T, block.T], axis=1).T) if as_root else matrix + block.T @ block
+                )
+            else:
+                # About the running mean, the correction is small enough to be subtracted afterwards.
+                between = gap + (moved - origin - mean)
+                matrix += block.T @ block
+                matrix += np.outer(between, between * (weight * total / (total + weight))) - np.outer(gap, gap * weight)
+            total += weight
+            mean += (gap + (moved - origin - mean)) * (weight / total)
+    return Scatter(float(total), mean + (0 if origin is None else origin), matrix)
+
+
+def gather(
+    scan: Callable[[bool], Iterable[Mapping[K, Scatter]]], length: int, width: int, counted: bool = False
+) -> dict[K, Moments]:
+    """Gather the moments of each cell of `length` rows and `width` columns.
+
+    `scan(as_root)` returns the cells' scatters in each run of rows. Columns that only count categories are
+    `counted`: they are exactly redundant or far from it, so they need no QR.
+    """
+    if length > width and length * width > _SMALL_CELLS:
+        found = {cell: _from_products(parts, counted) for cell, parts in _by_cell(scan(False)).items()}
+        if all(found.values()):
+            return {cell: moments for cell, moments in found.items() if moments}
+    return {cell: merge([Moments(*part) for part in parts]) for cell, parts in _by_cell(scan(True)).items()}
+
+
+def gather_blocks(blocks: Callable[[], Iterable[Block]], length: int, width: int) -> Moments:
+    """Gather the moments of one stream of blocks."""
+    return gather(lambda as_root: [{0: scatter_of(blocks(), width, as_root)}], length, width)[0]
+
+
+def _by_cell(runs: Iterable[Mapping[K, Scatter]]) -> dict[K, list[Scatter]]:
+    cells: dict[K, list[Scatter]] = {}
+    for run in runs:
+        for cell, scatter in run.items():
+            if scatter.weight:
+                cells.setdefault(cell, []).append(scatter)
+    return cells
+
+
+def _from_products(parts: Sequence[Scatter], counted: bool) -> Moments | None:
+    between = merge([Moments(part.weight, part.mean, part.matrix[:0]) for part in parts])
+    with np.errstate(over="ignore", invalid="ignore"):
+        products = between.root.T @ between.root + sum(part.matrix for part in parts)
+    if not np.isfinite(products).all():
+        return None
+    root, conditioning = root_of(products)
+    return Moments(between.weight, between.mean, root) if counted or conditioning > _WELL_CONDITIONED else None

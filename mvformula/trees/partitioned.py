@@ -1,0 +1,151 @@
+"""Grow a tree on a Dask frame: one pass tallies all the nodes of a depth, and only tallies leave the workers."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from mvformula.design.sample import Sample
+from mvformula.trees.population import Members, Outcome, Population, Tally
+from mvformula.trees.predictors import Predictor
+from mvformula.trees.splits import Split
+from mvformula.trees.tallies import merged, within_squares
+
+_SKETCH = 2_000
+
+Distribution = tuple[np.ndarray, np.ndarray]
+"""Distinct values, and their weights."""
+
+
+def _distribution(values: np.ndarray, weights: np.ndarray) -> Distribution:
+    known = ~np.isnan(values)
+    points, which = np.unique(values[known], return_inverse=True)
+    return points, np.bincount(which, weights[known], len(points))
+
+
+def _pooled(parts: Sequence[Distribution]) -> Distribution:
+    return _distribution(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def distributions(sample: Sample, keys: list[str]) -> dict[str, Distribution]:
+    """Return each predictor's distribution; of one with many values, a coarser one with the very same deciles."""
+
+    def sketch(run: Sample) -> list[tuple[Distribution, bool]]:
+        whole = (_distribution(run.values(key).astype(float), run.weights) for key in keys)
+        return [
+            (
+                (
+                    np.append(points[:: 1 + len(points) // _SKETCH], points[-1:]),
+                    np.append(weights[:: 1 + len(points) // _SKETCH], weights[-1:] * 0),
+                ),
+                len(points) < _SKETCH,
+            )
+            for points, weights in whole
+        ]
+
+    sketches = dict(zip(keys, zip(*sample.each(sketch), strict=True), strict=True))
+    found = {key: _pooled([part for part, _ in parts]) for key, parts in sketches.items()}
+    edges = {key: found[key][0] for key, parts in sketches.items() if not all(is_whole for _, is_whole in parts)}
+
+    def lumped(exact: dict[str, np.ndarray]) -> dict[str, Distribution]:
+        """Move each value up to the next edge, except in the bins that are wanted exactly."""
+
+        def lump(run: Sample) -> list[Distribution]:
+            parts = []
+            for key, own in edges.items():
+                values = run.values(key).astype(float)
+                bins = np.searchsorted(own, values)
+                parts.append(
+                    _distribution(
+                        np.where(np.isin(bins, exact.get(key, ())), values, np.append(own, np.nan)[bins]), run.weights
+                    )
+                )
+            return parts
+
+        return dict(zip(edges, map(_pooled, zip(*sample.each(lump), strict=True)), strict=True)) if edges else {}
+
+    near = {}
+    for key, (points, weights) in lumped({}).items():
+        bins = np.searchsorted(weights.cumsum(), (weights.sum() - 1) * np.arange(1, 10) / 10)
+        near[key] = np.searchsorted(edges[key], points[np.clip(bins[:, None] + np.arange(-1, 4), 0, len(points) - 1)])
+    return found | lumped(near)
+
+
+@dataclass(frozen=True)
+class PartitionedPopulation:
+    """Stands in for a `Population`; `local` makes the real one of a partition."""
+
+    sample: Sample
+    predictors: Sequence[Predictor]
+    local: Callable[[Sample], Population]
+    classes: int
+
+    def root(self, weights: Any = None) -> "RemoteMembers":
+        """Return all the rows."""
+        local = self.local
+        parts = [part for part in self.sample.each(lambda run: len(run) and local(run).root().outcome) if part]
+        sizes = np.array([part.n for part in parts])
+        if self.classes:
+            return RemoteMembers(self, Outcome(sizes.sum(), np.sum([part.counts for part in parts], axis=0)), (), [])
+        gaps = np.array([part.mean - parts[0].mean for part in parts])
+        shift = sizes @ gaps / sizes.sum()
+        squares = sum(part.squares for part in parts) + sizes @ (gaps - shift) ** 2
+        return RemoteMembers(self, Outcome(sizes.sum(), None, parts[0].mean + shift, squares), (), [])
+
+
+@dataclass(eq=False)
+class RemoteMembers:
+    """The rows in one node, known by the `path` to it. `waiting` is the tree's list of nodes without tallies."""
+
+    population: PartitionedPopulation
+    outcome: Outcome
+    path: tuple[tuple[Split, int], ...]
+    waiting: list["RemoteMembers"]
+    _tallies: list[np.ndarray] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.waiting.append(self)
+
+    def tally(self, predictor: int, squares: bool = True) -> Tally:
+        """Tally the response by a predictor's levels."""
+        if not self._tallies:
+            local, jobs = self.population.local, [(each.path, each.outcome.mean) for each in self.waiting]
+            found = self.population.sample.each(lambda run: _tallies(local(run), jobs))
+            for members, parts in zip(self.waiting, zip(*found, strict=True), strict=True):
+                members._tallies = [np.sum(tables, axis=0) for tables in zip(*parts, strict=True)]
+            self.waiting.clear()
+        levels = np.flatnonzero(self._tallies[predictor].any(axis=1))
+        return levels, self._tallies[predictor][levels]
+
+    def children(self, split: Split) -> Iterator["RemoteMembers"]:
+        """Yield each branch's rows; their outcomes follow from this node's tally."""
+        levels, table = self.tally(split.predictor)
+        points = self.population.predictors[split.predictor].points
+        branches = split.branches(np.append(np.minimum(points, np.finfo(float).max), np.nan)[levels])
+        for branch, sums in enumerate(merged(table, branches)):
+            if self.population.classes:
+                outcome = Outcome(sums.sum(), sums)
+            else:
+                outcome = Outcome(sums[0], None, self.outcome.mean + sums[1] / sums[0], float(within_squares(sums)))
+            yield RemoteMembers(self.population, outcome, (*self.path, (split, branch)), self.waiting)
+
+
+def _tallies(population: Population, jobs: list[tuple[tuple[tuple[Split, int], ...], float]]) -> list[list[np.ndarray]]:
+    """Tally one partition in each node, at every level of every predictor, about the node's mean."""
+    divided: dict[int, list[Members]] = {}
+    root, found, width = population.root(), [], population.classes or 3
+    for path, mean in jobs:
+        members = root
+        for split, branch in path:
+            if id(split) not in divided:
+                divided[id(split)] = list(
+                    members.divided(split.branches(members.values(split.predictor)), len(split.conditions))
+                )
+            members = divided[id(split)][branch]
+        y = population.y[members.rows] - (0 if population.classes else mean)
+        found.append([np.zeros((predictor.missing + 1, width)) for predictor in population.predictors])
+        for position, table in enumerate(found[-1]):
+            levels, sums = population.tally(position, members.rows, y, members.weights, width, bool(population.classes))
+            table[levels] = sums
+    return found
