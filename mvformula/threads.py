@@ -13,6 +13,8 @@ P = ParamSpec("P")
 
 # Past this, memory and Python's lock are the limit.
 _MOST_THREADS = 6
+WORTHWHILE_CELLS = 2_000_000
+"""One simple pass over fewer numbers is over before threads have started."""
 
 
 @cache

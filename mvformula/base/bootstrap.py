@@ -74,7 +74,7 @@ class Bootstrap(Printable):
         headings = {"estimate": "Estimate", "mean": "Mean", "std_err": "SE", "lower": "Lower", "upper": "Upper"}
         tables = {}
         for quantity in self.table.index.unique("quantity"):
-            frame, kind = self[quantity], "estimate"
+            frame = self[quantity]
             if frame.index.get_level_values("dimension").nunique() == 1:
                 frame = frame.droplevel("dimension")
             else:
@@ -85,8 +85,8 @@ class Bootstrap(Printable):
                 tables[quantity] = Table(quantity.replace("_", " ").capitalize(), frame, kinds)
             else:
                 tables[quantity] = Table(
-                    _title(quantity), frame.rename_axis([None] * frame.index.nlevels), kind, headings=headings
-                )  # type: ignore[arg-type]
+                    _title(quantity), frame.rename_axis([None] * frame.index.nlevels), "estimate", headings=headings
+                )
         return Summary("Bootstrap", self._facts, tables, **options)
 
 

@@ -13,6 +13,7 @@ from mvformula.comparison.folds import validate_together
 from mvformula.comparison.footing import check_footing, named
 from mvformula.numerics.alignment import alignment, congruence
 from mvformula.output.cells import Kind
+from mvformula.output.style import Style
 from mvformula.output.summary import Printable, Summary
 from mvformula.output.table import Table
 
@@ -87,7 +88,7 @@ class Comparison(Printable):
         )
         titles = {f"fit.{name}": f"   {_TITLES.get(name, name)}" for name in measures}
         table = Table("Models", frame, row_titles=titles, row_kinds=kinds, footer_rows=len(titles) + 1)
-        return Summary("Comparison of models", self._facts, {"models": table}, **{"max_rows": 200} | options)
+        return Summary("Comparison of models", self._facts, {"models": table}, Style(max_rows=200), **options)
 
 
 def compare(*fits: Any, folds: int | None = None, seed: int | None = 0) -> Comparison:
@@ -136,7 +137,7 @@ def _describe(fit: Results) -> str:
     """Name the analysis, with its formula and the options that are not the defaults."""
     options = {field.name: getattr(fit.model, field.name) for field in fields(fit.model)[2:]}
     defaults = {field.name: field.default for field in fields(fit.model)}
-    given = [f"{name}={value}" for name, value in options.items() if np.isscalar(value) and value != defaults[name]]
+    given = [f"{name}={value!s}" for name, value in options.items() if np.isscalar(value) and value != defaults[name]]
     return f"{fit._title}: {fit.formula[:300]}".removesuffix(": ") + f" ({', '.join(given)})" * bool(given)
 
 

@@ -196,7 +196,7 @@ class CanCorrResults(NumericPredictor, CanonicalResults):
                 yield self._dimension_sentence("canonical correlation")
         ridge = f", with a ridge of {self.model.ridge:g}," * bool(self._regulariser)
         yield (
-            f"The first canonical correlation{ridge} was {apa.bounded(self._cancorr[0])}, and the right "
+            f"The first canonical correlation{ridge} was {apa.bounded(self._cancorr[0])}, and the second set's "
             "variates explained "
             f"{apa.percent(self.redundancy['y_given_x'].sum())} of the first set's standardised variance."
         )

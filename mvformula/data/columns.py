@@ -100,20 +100,42 @@ def read_numbers(name: str, values: np.ndarray, *, boolean: bool = False, parts:
     return Column(values, gaps, boolean=boolean, parts=parts)
 
 
+def distinct(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the distinct numbers in order, and each value's place among them; -1 for NaN."""
+    if len(values) <= 1_000 or len(np.unique(values[:1_000])) > 200:
+        points, codes = np.unique(values, return_inverse=True)
+        if values.dtype.kind == "f" and len(points) and np.isnan(points[-1]):
+            points, codes = points[:-1], np.where(codes == len(points) - 1, -1, codes)
+        return points, codes.astype(np.int32)
+    if (
+        values.dtype.kind in "iu"
+        and int(high := values.max()) - int(low := values.min()) < 1_000
+        and values.itemsize > 1
+    ):
+        offsets = values - low if low else values
+        present = np.zeros(int(high) - int(low) + 1, dtype=bool)
+        present[offsets] = True
+        return np.flatnonzero(present).astype(values.dtype) + low, (present.cumsum(dtype=np.int32) - 1).take(offsets)
+    # Hashing beats sorting where the values are few.
+    codes, points = pd.factorize(values.astype(np.float32) if values.dtype == np.float16 else values)
+    order = np.argsort(points)
+    return points[order], np.append(np.argsort(order), -1).astype(np.int32).take(codes)
+
+
 def factor_of(column: Column) -> Column:
     """Make levels of a column's distinct numbers."""
     if column.levels is not None:
         return column
-    codes, levels = pd.factorize(column.values.astype(np.float32) if column.values.dtype == "f2" else column.values)
-    order = np.argsort(levels)
-    levels = levels[order]
+    levels, codes = distinct(column.values)
     if column.boolean:
         levels = levels.astype(bool)
-    elif np.all((levels == np.round(levels)) & (np.abs(levels, dtype=float) < 2.0**63)):
+    elif (
+        levels.dtype.kind == "f" and (levels == levels.round()).all() and abs(levels).max(initial=0).item() < 2.0**63
+    ) or (levels.dtype.kind in "iu" and levels.itemsize < 8):
         levels = levels.astype(np.int64)
-    elif levels.dtype == np.float32:
+    elif levels.dtype.kind == "f" and levels.itemsize < 8:
         levels = levels.astype(str).astype(float)  # 0.1 stays 0.1
-    return Column(codes, column.gaps, pd.Index(levels)).recoded(np.argsort(order), pd.Index(levels))
+    return Column(codes, column.gaps, pd.Index(levels))
 
 
 def level_key(level: Any) -> Any:

@@ -20,7 +20,7 @@ from mvformula.errors import DataError, listed, suggestion
 ABSENT: Any = object()
 WEIGHTS = "(weights)"
 """The name under which an array of weights is kept."""
-_WIDE, _MOST_COPIED_CELLS = 200, 10_000_000
+_SMALL_CELLS, _WIDE, _MOST_COPIED_CELLS = 50_000, 200, 10_000_000
 _PLAIN_TYPES = (np.dtype(float), np.dtype(int))
 
 
@@ -70,7 +70,7 @@ class Source:
     @cached_property
     def names(self) -> dict[str, int]:
         """The position of each column, by its label as text."""
-        return {str(label): position for position, label in enumerate(self.frame.columns.tolist())}
+        return {str(label): position for position, label in enumerate(self.frame.columns.to_numpy(object))}
 
     @cached_property
     def _repeated(self) -> set[str]:
@@ -87,12 +87,16 @@ class Source:
 
     @cached_property
     def _short_columns(self) -> dict[str, np.ndarray]:
-        """The complete float and integer columns of a wide, short table: pandas is slow to hand out thousands."""
-        if self.frame.shape[1] < _WIDE or self.frame.size > _MOST_COPIED_CELLS or self._repeated:
+        """The complete float and integer columns of a short table, in one go: pandas is slow to hand them out."""
+        frame = self.frame
+        if frame.size > (_MOST_COPIED_CELLS if frame.shape[1] >= _WIDE else _SMALL_CELLS) or self._repeated:
             return {}
-        numbers = self.frame.loc[:, [dtype in _PLAIN_TYPES for dtype in self.frame.dtypes]]
+        plain = [dtype in _PLAIN_TYPES for dtype in frame.dtypes.to_numpy()]
+        numbers = frame if all(plain) else frame.take(np.flatnonzero(plain), axis=1)
         rows = np.ascontiguousarray(numbers.to_numpy(float).T)
-        return dict(compress(zip(map(str, numbers.columns.tolist()), rows, strict=True), np.isfinite(rows).all(axis=1)))
+        # Larger integers would lose digits, and so might merge as levels.
+        exact = np.abs(rows).max(axis=1, initial=0) < 2.0**53
+        return dict(compress(zip(compress(self.names, plain), rows, strict=True), exact))
 
     def read_complete(self, name: str) -> np.ndarray | None:
         """Return a column as finite numbers, where that is known at no cost."""

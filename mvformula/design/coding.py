@@ -90,7 +90,11 @@ class Coding:
 
     def per_column(self, per_piece: Iterable[Any]) -> np.ndarray:
         """Repeat a value of each piece for each of its columns."""
-        return np.repeat(list(per_piece), [len(piece.names) for piece in self.pieces])
+        return np.array(list(per_piece)).repeat(self._widths)
+
+    @cached_property
+    def _widths(self) -> np.ndarray:
+        return np.array([len(piece.names) for piece in self.pieces], dtype=int)
 
     def labels(self, positions: Iterable[int]) -> pd.Index:
         """Return the labels of some columns."""
@@ -136,11 +140,13 @@ def code_terms(formula: Formula, terms: list[Term], columns: Mapping[str, Column
     pieces = []
     for numbers, alike in by_numbers.items():
         spanned: set[Any] = set()
-        if not numbers:
+        # Main effects alone have one coding, and patsy's search for it would take longer than a small fit.
+        is_plain = all(len(term) == max(len(numbers), 1) for term in alike)
+        if not numbers and not is_plain:
             pick_contrasts_for_term(patsy.INTERCEPT, numbers, spanned)
         for term in sorted(alike, key=len):
-            if (len(alike) == 1 and len(term) == len(numbers)) or contrast == "indicator":
-                choices = [dict.fromkeys(set(term) - numbers, True)]
+            if is_plain or contrast == "indicator":
+                choices = [dict.fromkeys(set(term) - numbers, contrast == "indicator")]
             else:
                 choices = pick_contrasts_for_term(patsy.Term(term), numbers, spanned)
             pieces += [_piece(formula, term, choice, columns, contrast) for choice in choices]
@@ -183,8 +189,10 @@ def _contrast(label: str, levels: pd.Index, full: bool, contrast: Any) -> tuple[
         return np.empty((0, 1)), ()
     contrast = None if isinstance(contrast, str) and contrast == "indicator" else contrast
     names = [level if isinstance(level, int | float) else str(level) for level in levels.tolist()]
+    if contrast is None or contrast is patsy.Treatment:
+        return np.eye(len(names))[not full :], tuple(f"[{'T.' * (not full)}{name}]" for name in names[not full :])
     try:
-        coded = code_contrast_matrix(full, names, contrast, default=patsy.Treatment)
+        coded = code_contrast_matrix(full, names, contrast, None)
     except (patsy.PatsyError, TypeError, ValueError) as error:
         raise DataError(f"The contrast of '{label}' does not fit its levels, {listed(levels)}: {error}.") from error
     if len(coded.matrix) != len(levels):

@@ -119,8 +119,8 @@ class Design:
         `prepare` turns each block and its weights into others first.
         """
         if not self.source.covariance:
-            empty = Moments(0.0, np.zeros(len(coding)), np.zeros((1, len(coding))), np.zeros(len(coding)))
-            return self.moments_by(coding, (), sample, prepare).get((), empty)
+            found, zeros = self.moments_by(coding, (), sample, prepare), np.zeros(len(coding))
+            return found[()] if found else Moments(0.0, zeros, zeros[None], zeros)
         names = (self.formula.variables[piece.keys[0]].inputs[0] for piece in coding.pieces)
         return self.with_noise(self.source.covariance.moments([self.source.names[name] for name in names]), coding)
 

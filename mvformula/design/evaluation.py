@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mvformula.data.columns import Column, level_key, read_column
+from mvformula import threads
+from mvformula.data.columns import Column, factor_of, level_key, read_column
 from mvformula.data.source import Source
 from mvformula.errors import DataError, MVFormulaError, listed
 from mvformula.formula.expression import Expression, read_result, take_rows
 from mvformula.formula.variables import Variable
+
+_LONG = 100_000
 
 Compute = Callable[[Expression, list[Any], np.ndarray, bool], Column]
 """Evaluates an expression, given its inputs, their rows' positions and whether it is a factor."""
@@ -23,19 +26,24 @@ class Evaluation:
     def __init__(self, source: Source, variables: Mapping[str, Variable], factors: Iterable[str]) -> None:
         self.source, self.variables, self.length = source, variables, len(source.frame)
         self.factors = {*factors, *(key for key, variable in variables.items() if variable.mark)}
-        self.columns: dict[str, Column] = {}
+        plain = [key for key, variable in variables.items() if variable.expression is None]
+        is_long = self.length > _LONG and self.length * len(plain) > threads.WORTHWHILE_CELLS
+        columns = threads.map_in_threads(
+            lambda key: self._read(variables[key].inputs[0], key in self.factors),
+            plain,
+            threads.available() if is_long else 1,
+        )
+        self.columns: dict[str, Column] = dict(zip(plain, columns, strict=True))
         self._inputs: dict[str, Any] = {}
-        for key, variable in variables.items():
-            if variable.expression is None:
-                self.columns[key] = self._read(variable.inputs[0], key in self.factors)
+        for variable in variables.values():
             for name in variable.inputs if variable.expression else ():
                 if name not in self._inputs:
                     value = source.read(name)
                     self._inputs[name] = read_column(name, value, strict=False) if value.ndim == 1 else value
 
     def _read(self, name: str, as_factor: bool) -> Column:
-        if not as_factor and (numbers := self.source.read_complete(name)) is not None:
-            return Column(numbers)
+        if (numbers := self.source.read_complete(name)) is not None:
+            return factor_of(Column(numbers)) if as_factor else Column(numbers)
         value = self.source.read(name)
         if value.ndim == 1:
             return read_column(name, value, as_factor=as_factor)
@@ -107,8 +115,12 @@ def settle_levels(variable: Variable, column: Column, rows: np.ndarray) -> Colum
     if variable.mark and variable.mark.ordered:
         column = replace(column, ordered=True)
     assert column.levels is not None
-    present = np.zeros(len(column.levels) + 1, dtype=bool)
-    present[column.values if rows.all() else column.values[rows]] = True
+    codes, present = column.values if rows.all() else column.values[rows], np.zeros(len(column.levels) + 1, dtype=bool)
+    # The first rows usually show every level.
+    for part in (codes[:5_000], codes):
+        present[part] = True
+        if present[:-1].all():
+            break
     present = present[:-1]
     return (
         column if present.all() else column.recoded(np.where(present, present.cumsum() - 1, -1), column.levels[present])

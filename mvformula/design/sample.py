@@ -18,7 +18,6 @@ Cell = tuple[int, ...]
 # A block of this many cells stays in the processor's cache.
 _BLOCK_CELLS = 200_000
 _FEWEST_BLOCK_ROWS = 2_048
-_THREADED_CELLS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -108,11 +107,13 @@ class Sample:
 
         What sums over the rows goes through here, and so works on threads and on Dask alike.
         """
-        count = threads.available() if len(self) * width > _THREADED_CELLS and len(self) > 20 * width else 1
-        if count == 1:
-            return [function(self)]
-        runs = [self.take(slice(len(self) * k // count, len(self) * (k + 1) // count)) for k in range(count)]
-        return threads.map_in_threads(function, runs, count)
+        return self._in_runs(lambda places: function(self.take(places)), width) or [function(self)]
+
+    def _in_runs(self, function: Callable[[slice], Any], width: int) -> list[Any] | None:
+        """Apply a function to the places of each thread's rows, unless the work is too small to share."""
+        count = threads.available() if len(self) * width > threads.WORTHWHILE_CELLS and len(self) > 20 * width else 1
+        runs = [slice(len(self) * k // count, len(self) * (k + 1) // count) for k in range(count)]
+        return threads.map_in_threads(function, runs, count) if count > 1 else None
 
     def per_row(self, function: Callable[["Sample"], Any]) -> Any:
         """Return a function's labelled per-row results. They go through here so that on Dask they can be lazy."""
@@ -160,17 +161,28 @@ class Sample:
 
     def map(self, coding: Coding, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """Apply a function of rows to each block, and stack the results."""
-        runs = self.each(lambda run: [function(block) for block, _ in run.blocks(coding)], len(coding))
-        parts = [part for run in runs for part in run]
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+        if len(self) <= _FEWEST_BLOCK_ROWS:
+            return function(self.matrix(coding))
+        like = function(self.take(slice(0, 1)).matrix(coding))
+        # Stored by column, as pandas wants it.
+        result = np.empty((len(self), *like.shape[1:]), like.dtype, order="F")
+
+        def fill(places: slice) -> None:
+            start = places.start
+            for block, _ in self.take(places).blocks(coding):
+                result[start : (start := start + len(block))] = function(block)
+
+        if not self._in_runs(fill, len(coding)):
+            fill(slice(0, len(self)))
+        return result
 
     def project(self, coding: Coding, centre: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Centre the design matrix, and multiply it by a matrix of weights."""
         return self.map(coding, lambda block: np.subtract(block, centre, out=block) @ weights)
 
     def frame(self, values: np.ndarray, columns: Any) -> pd.DataFrame:
-        """Label a matrix of per-row results."""
-        return self.labelled(pd.DataFrame(values, columns=pd.Index(columns).copy(), copy=True))
+        """Label a matrix of per-row results, which the frame takes over."""
+        return self.labelled(pd.DataFrame(values, columns=pd.Index(columns).copy(), copy=False))
 
     def series(self, values: Any, name: Any = None) -> pd.Series:
         """Label a vector of per-row results."""

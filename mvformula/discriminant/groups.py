@@ -61,6 +61,11 @@ class Groups:
             )
         return cls(key, levels, sample.counts(key))
 
+    @property
+    def name(self) -> str:
+        """The grouping's label."""
+        return self._levels.name
+
     def position(self, label: Any) -> int:
         """Find a group by its label."""
         keys = [level_key(level) for level in self.levels.tolist()]
@@ -71,7 +76,7 @@ class Groups:
     def priors(self, asked: Any) -> np.ndarray:
         """Return the prior probabilities; those given by name are scaled to sum to one."""
         if isinstance(asked, str) and asked in ("equal", "proportional"):
-            priors = self.counts if asked == "proportional" else np.ones(len(self.levels))
+            priors = self.counts if asked == "proportional" else np.ones(len(self.counts))
             return priors / priors.sum()
         if isinstance(asked, list | tuple | np.ndarray) and np.shape(asked) == self.counts.shape:
             asked = dict(zip(self.levels, asked, strict=True))

@@ -71,7 +71,7 @@ class Classifier(Model[R]):
     def linear_parts(self) -> tuple[Moments, LinearRule]:
         """Fit the linear rule on all the columns."""
         moments = self.design.moments(self.left + self.right)
-        return moments, fit_linear(moments, self.right, self.groups.counts, self.groups.levels.name)
+        return moments, fit_linear(moments, self.right, self.groups.counts, self.groups.name)
 
     @property
     def endog(self) -> np.ndarray:
@@ -81,7 +81,7 @@ class Classifier(Model[R]):
     @property
     def endog_names(self) -> list[str]:
         """The name of the grouping."""
-        return [self.groups.levels.name]
+        return [self.groups.name]
 
 
 @dataclass(eq=False, repr=False)
@@ -239,7 +239,7 @@ class LDA(Classifier[LDAResults]):
     def fit(self) -> LDAResults:
         """Fit the model and return its Results."""
         moments, sample = self.design.moments(self.left + self.right), self.design.sample
-        return LDAResults(self, *self._solve(moments, self.groups.counts, sample, self.groups.levels.name))
+        return LDAResults(self, *self._solve(moments, self.groups.counts, sample, self.groups.name))
 
 
 @dataclass(eq=False, repr=False)

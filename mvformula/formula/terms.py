@@ -34,7 +34,7 @@ class Formula:
 
     def label(self, term: Term) -> str:
         """Name a term for output."""
-        return ":".join(self.variables[key].label for key in term)
+        return ":".join([self.variables[key].label for key in term])
 
     def write(self, terms: Iterable[Term]) -> str:
         """Write terms as formula text."""

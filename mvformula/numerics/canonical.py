@@ -48,7 +48,7 @@ def correlations(root: np.ndarray, other: np.ndarray) -> np.ndarray:
 
 def signs(loadings: np.ndarray) -> np.ndarray:
     """Return the sign that makes each column's largest entry positive; of those that tie, the first."""
-    size = np.abs(np.nan_to_num(loadings))
+    size = np.fmax(np.abs(loadings), 0)
     largest = (size >= size.max(axis=0, initial=0) * (1 - 1e-7)).argmax(axis=0)
     return np.where(loadings[largest, np.arange(loadings.shape[1])] < 0, -1.0, 1.0)
 

@@ -31,15 +31,20 @@ def make_tests(index: Any, value: Any, statistic: Any, df_num: Any, df_denom: An
 
 def log_pvalue(statistic: np.ndarray, df_num: np.ndarray, df_denom: np.ndarray) -> np.ndarray:
     """Return the log of the upper tail, also where the tail itself is too small for a float."""
+    is_chi_square = np.isnan(df_denom).all()
+    tail = special.chdtrc(df_num, statistic) if is_chi_square else special.fdtrc(df_num, df_denom, statistic)
+    tail = np.where((statistic > 0) & (df_num > 0), tail, 1.0)
+    if not (tail < 1e-300).any():
+        return np.log(tail)
     with np.errstate(all="ignore"):
         a, b = df_num / 2, df_denom / 2
-        if np.all(np.isnan(df_denom)):
-            tail, x = special.chdtrc(df_num, statistic), statistic / 2
+        if is_chi_square:
+            x = statistic / 2
             far = (a - 1) * np.log(x) - x - special.gammaln(a) - np.log1p(-(a - 1) / x)
         else:
-            tail, x = special.fdtrc(df_num, df_denom, statistic), b / (b + a * statistic)
+            x = b / (b + a * statistic)
             far = b * np.log(x) + a * np.log1p(-x) - np.log(b) - special.betaln(a, b) - np.log1p(-(a + b) * x / (b + 1))
-        return np.where((statistic > 0) & (df_num > 0), np.where(tail > 1e-300, np.log(tail), far), 0.0)
+        return np.where(tail < 1e-300, far, np.log(tail))
 
 
 def rao_f(log_wilks: Any, p: Any, q: Any, df: Any) -> tuple[Any, Any, Any]:

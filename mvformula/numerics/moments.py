@@ -6,7 +6,7 @@ conditioned, and otherwise from QR factors of the rows. With more columns than r
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -42,8 +42,7 @@ class Moments:
     @cached_property
     def norms(self) -> np.ndarray:
         """The root of each column's centred sum of squares."""
-        with np.errstate(over="ignore"):
-            return np.sqrt(np.einsum("ij,ij->j", self.root, self.root))
+        return np.sqrt(np.einsum("ij,ij->j", self.root, self.root))
 
     @cached_property
     def is_constant(self) -> np.ndarray:
@@ -80,10 +79,12 @@ class Moments:
 
     def with_noise(self, is_single: np.ndarray, was_read: np.ndarray) -> "Moments":
         """Set the rounding level of each column, from its size and from how it was stored."""
-        rounding = np.where(is_single, np.finfo(np.float32).eps, 2 * np.finfo(float).eps)
-        size = np.abs(np.nan_to_num(self.mean)) * np.sqrt(self.weight) + self.norms
+        rounding = np.where(is_single, 2.0**-23, 2.0**-51)
+        size = np.fmax(np.abs(self.mean), 0) * np.sqrt(self.weight) + self.norms
         tolerance = np.where(was_read, _READ_TOLERANCE, _COMPUTED_TOLERANCE)
-        return replace(self, noise=np.maximum(rounding * size, tolerance * self.norms))
+        marked = Moments(self.weight, self.mean, self.root, np.maximum(rounding * size, tolerance * self.norms))
+        vars(marked)["norms"] = self.norms
+        return marked
 
 
 def upper_factor(root: np.ndarray) -> np.ndarray:

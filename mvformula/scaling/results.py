@@ -310,7 +310,7 @@ class MDSResults(Results):
         return placement.by_projection(adjusted, mean_squares, points, weights)
 
     def _per_row(self, sample: Sample) -> pd.DataFrame:
-        return sample.frame(self._scores(sample) if sample.padded else self._solution.points, self._dimensions)
+        return sample.frame(self._scores(sample) if sample.padded else self._solution.points.copy(), self._dimensions)
 
     def permutation_test(self, n: int = 999, seed: int | None = 0) -> pd.DataFrame:
         """Test that the stress is lower than chance: shuffle each variable, or else the distances, and refit.

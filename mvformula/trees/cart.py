@@ -1,13 +1,14 @@
 """CART (Breiman and others, 1984): the best two-way split of each node, then cost-complexity pruning."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from mvformula.errors import check_choice, check_number
 from mvformula.trees import pruning
 from mvformula.trees.grower import Node, Rule, path_to
-from mvformula.trees.population import Members
+from mvformula.trees.population import Members, Tally
 from mvformula.trees.splits import Split, split_at, split_by_levels
 from mvformula.trees.surrogates import MOST_SURROGATES, majority_of
 from mvformula.trees.tallies import sizes
@@ -54,20 +55,29 @@ class Cart(Rule):
         predictors, classes = members.population.predictors, node.outcome.counts is not None
         criterion = kernels.SQUARES if not classes else kernels.GINI if self.criterion == "gini" else kernels.ENTROPY
         least = max(self.min_leaf * (1 - 1e-12), 1e-9 * node.outcome.n)
-        best, most = None, 1e-10 * node.outcome.risk
-        for position, predictor in enumerate(predictors):
+
+        def known(position: int) -> Tally:
             levels, table = members.tally(position, squares=False)
-            if levels[-1] == predictor.missing:
-                levels, table = levels[:-1], table[:-1]
+            return (levels[:-1], table[:-1]) if levels[-1] == predictors[position].missing else (levels, table)
+
+        def search(position: int) -> tuple[float, Any]:
+            """Return a predictor's best gain and division; its tally may be too large to keep."""
+            predictor, (levels, table) = predictors[position], known(position)
             if len(levels) < 2:
-                continue
-            search = kernels.best_division if predictor.ordered else _best_subset
-            division, gain = search(table, criterion, least, False)
+                return 0, None
+            division, gain = (kernels.best_division if predictor.ordered else _best_subset)(
+                table, criterion, least, False
+            )
+            return gain, (position, division)
+
+        best, most = None, 1e-10 * node.outcome.risk
+        for gain, found in members.each_predictor(search):
             if gain > most * kernels.TIE:
-                best, most = (position, levels, table, division), gain
+                best, most = found, gain
         if best is None:
             return "no split improves it"
-        position, levels, table, division = best
+        position, division = best
+        levels, table = known(position)
         if predictors[position].ordered:
             split = split_at(position, predictors[position], levels[division - 1], levels[division])
             division = np.arange(len(levels)) >= division

@@ -45,7 +45,7 @@ class Chaid(Rule):
         best, least = None, np.inf
         for position, predictor in enumerate(predictors):
             levels, table = members.tally(position)
-            floating = predictor.ordered and levels[-1] == predictor.missing
+            floating = bool(predictor.ordered and levels[-1] == predictor.missing)
             branches = self._merge(table, predictor.ordered, floating, classes)
             if not branches.any():
                 continue
@@ -65,35 +65,38 @@ class Chaid(Rule):
     def _merge(self, table: np.ndarray, ordered: bool, floating: bool, classes: bool) -> np.ndarray:
         """Give each level its child: merge the most alike pair while it does not differ, then any small child."""
         count = len(table)
-        groups, table = np.arange(count), table.copy()
+        groups, table, alive = np.arange(count), table.copy(), list(range(count))
         # The log p-value of each pair that may merge, else -inf.
         likeness = np.full((count, count), -np.inf)
 
-        def compare(group: int) -> None:
-            alive = np.unique(groups)
-            others = alive[alive != group]
-            if ordered and not (floating and group == count - 1):
-                place = np.searchsorted(others, group)
-                others = others[(np.abs(np.arange(len(others)) - place + 0.5) < 1) | (floating & (others == count - 1))]
-            pairs = np.stack([np.broadcast_to(table[group], table[others].shape), table[others]], axis=1)
-            found = np.maximum(log_pvalue(*contrast(pairs, classes)[:3]), -1e200)
-            likeness[group, others] = likeness[others, group] = found.round(10)
+        def partners(group: int) -> list[int]:
+            if not ordered or (floating and group == count - 1):
+                return [other for other in alive if other != group]
+            place = alive.index(group)
+            return list(
+                {*alive[max(place - 1, 0) : place + 2], *[count - 1] * (floating and alive[-1] == count - 1)} - {group}
+            )
 
-        for group in range(count if count > 1 else 0):
-            compare(group)
+        def compare(pairs: list[tuple[int, int]]) -> None:
+            places = np.array(pairs, dtype=int).reshape(-1, 2)
+            found = np.maximum(log_pvalue(*contrast(table[places], classes)[:3]), -1e200).round(10)
+            likeness[places[:, 0], places[:, 1]] = likeness[places[:, 1], places[:, 0]] = found
+
+        compare([(group, other) for group in alive for other in partners(group) if other > group])
         for remaining in range(count, 1, -1):
-            first, second = np.unravel_index(likeness.argmax(), likeness.shape)
+            first, second = divmod(int(likeness.argmax()), count)
             if remaining == 2 or likeness[first, second] <= math.log(self.alpha_merge):
                 weights = np.where(groups == np.arange(count), sizes(table, classes), np.inf)
                 if weights.min() >= self.min_leaf:
                     break
-                first, second = sorted((weights.argmin(), likeness[weights.argmin()].argmax()))
+                first, second = sorted((int(weights.argmin()), int(likeness[weights.argmin()].argmax())))
             groups[groups == second] = first
             table[first] += table[second]
             likeness[second] = likeness[:, second] = -np.inf
+            alive.remove(second)
             if remaining > 2:
-                compare(int(first))
-        return np.unique(groups, return_inverse=True)[1]
+                compare([(first, other) for other in partners(first)])
+        return np.searchsorted(alive, groups)
 
 
 def ways_to_merge(levels: int, groups: int, ordered: bool, floating: bool) -> int:

@@ -1,13 +1,18 @@
 """The rows that a tree grows on, and their tallies in a node."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
+from mvformula import threads
 from mvformula.design.sample import Sample
 from mvformula.trees.predictors import Predictor, as_numbers
+
+T = TypeVar("T")
+_THREADED_CELLS = 150_000
 
 Tally = tuple[np.ndarray, np.ndarray]
 """The levels that occur, in order and with the missing one last, and their sums; see `kernels`."""
@@ -44,7 +49,7 @@ class Population:
     classes: int
 
     @cached_property
-    def _scratch(self) -> dict[int, tuple[np.ndarray, np.ndarray]]:
+    def _scratch(self) -> dict[int, list[tuple[np.ndarray, np.ndarray]]]:
         return {}
 
     def tally(
@@ -53,12 +58,17 @@ class Population:
         """Sum `y` over some rows, by the levels of a predictor."""
         from mvformula.trees import kernels
 
-        if width not in self._scratch:
+        # A thread takes scratch space that nobody is using, and puts it back.
+        spare, count = self._scratch.setdefault(width, []), self.predictors[predictor].missing + 1
+        try:
+            sums, marks = spare.pop()
+        except IndexError:
             most = max(each.missing for each in self.predictors) + 1
-            self._scratch[width] = np.zeros((most, width)), np.zeros(most // 64 + 1, np.uint64)
-        sums, marks = self._scratch[width]
-        count = self.predictors[predictor].missing + 1
-        return kernels.tally(self.codes[predictor], rows, y, weights, classes, sums[:count], marks[: count // 64 + 1])
+            # The padding keeps two threads' small tables off the same cache line.
+            sums, marks = np.zeros((most + 64, width)), np.zeros(most // 64 + 64, np.uint64)
+        found = kernels.tally(self.codes[predictor], rows, y, weights, classes, sums[:count], marks[: count // 64 + 1])
+        spare.append((sums, marks))
+        return found
 
     def root(self, weights: np.ndarray | None = None) -> "Members":
         """Return all the rows, perhaps with other weights."""
@@ -97,6 +107,12 @@ class Members:
         classes = self.population.classes
         width = classes or 2 + squares
         return self.population.tally(predictor, self.rows, self._response[1], self.weights, width, bool(classes))
+
+    def each_predictor(self, function: Callable[[int], T]) -> list[T]:
+        """Apply a function to each predictor's position, on several threads if the node is large."""
+        positions = range(len(self.population.predictors))
+        count = threads.available() if len(self.rows) * len(positions) > _THREADED_CELLS else 1
+        return threads.map_in_threads(function, positions, count)
 
     def values(self, predictor: int, places: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Return a predictor's values in some of these rows."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mvformula.data.columns import Column
+from mvformula.data.columns import Column, distinct
 
 MOST_UNBINNED_VALUES = 20
 
@@ -56,13 +56,10 @@ def as_numbers(column: Column, rows: np.ndarray | slice) -> np.ndarray:
 
 def rank(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the distinct numbers in order, and each value's place among them; NaN comes after the last."""
-    if len(np.unique(values[:1000])) > 200:
-        points, codes = np.unique(values, return_inverse=True)
-        return points[~np.isnan(points)].astype(float), codes.astype(np.int32)
-    # Hashing beats sorting where the values are few.
-    codes, points = pd.factorize(values.astype(float) if values.dtype.kind in "bf" and values.itemsize < 8 else values)
-    order = np.argsort(points)
-    return points[order].astype(float), np.append(np.argsort(order), len(points)).astype(np.int32)[codes]
+    points, codes = distinct(values)
+    if values.dtype.kind == "f":
+        codes[codes < 0] = len(points)
+    return points.astype(float), codes
 
 
 def _shortest(least: float, edge: float, beyond: float) -> float:

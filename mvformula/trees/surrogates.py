@@ -16,18 +16,23 @@ def find_surrogates(split: Split, members: Members) -> None:
     sides = split.branches(members.values(split.predictor)) % 3
     totals = np.bincount(sides, members.weights, 3)[:2]
     means = np.bincount(sides, members.weights * population.y[members.rows], 3)[:2] / totals
-    sides, found = sides.astype(float), []
-    for position, predictor in enumerate(population.predictors):
+    sides = sides.astype(float)
+
+    def mimic(position: int) -> tuple[float, Split | None]:
+        predictor = population.predictors[position]
         if position == split.predictor:
-            continue
+            return 0, None
         levels, counts = population.tally(position, members.rows, sides, members.weights, 3, True)
-        levels, counts = levels[levels != predictor.missing], counts[levels != predictor.missing, :2]
+        known = slice(len(levels) - (levels[-1] == predictor.missing))
         if predictor.ordered:
-            agreement, surrogate = _by_cut(position, predictor, levels, counts)
-        else:
-            agreement, surrogate = _by_category(position, predictor, levels, counts, means)
-        if surrogate and agreement > totals.max() * (1 + 1e-10):
-            found.append((surrogate, (agreement - totals.max()) / totals.min()))
+            return _by_cut(position, predictor, levels[known], counts[known, :2])
+        return _by_category(position, predictor, levels[known], counts[known, :2], means)
+
+    found = [
+        (surrogate, (agreement - totals.max()) / totals.min())
+        for agreement, surrogate in members.each_predictor(mimic)
+        if surrogate and agreement > totals.max() * (1 + 1e-10)
+    ]
     split.surrogates = sorted(found, key=lambda pair: -round(pair[1], 10))[:MOST_SURROGATES]
 
 
