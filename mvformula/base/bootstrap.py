@@ -174,4 +174,6 @@ def _interval(samples: np.ndarray, estimate: np.ndarray, level: float) -> np.nda
         - gaps.mean(axis=0)
         + samples.std(axis=0, ddof=1) * special.ndtri([[(1 - level) / 2], [(1 + level) / 2]])
     )
+    # Correlations must stay within their bounds.
+    normal = np.where(np.abs(samples).max(axis=0) <= 1 + 1e-9, np.clip(normal, -1, 1), normal)
     return np.where(beyond, normal, np.take_along_axis(np.sort(samples, axis=0), places, axis=0))

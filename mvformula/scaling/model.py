@@ -152,8 +152,8 @@ class MDS(_Measured[MDSResults]):
     pair_weights : matrix or condensed vector, optional
         A weight for each pair; 0 leaves it out.
     tol, max_iter : optional
-        A start ends when three steps lower the stress by less than `tol` of itself (1e-10 up to 250 points, else
-        1e-5), or after `max_iter` steps (2,000).
+        A start ends when three steps lower the stress by less than `tol` of itself (1e-5, but 0 up to 250
+        points), or after `max_iter` steps (2,000).
     metric, standardize, id, p : optional
         As for `distance`, with a formula.
     seed : int or None
@@ -306,7 +306,7 @@ class MDS(_Measured[MDSResults]):
         count = self.n_starts or (
             1 if self.init is not None else int(np.clip(200_000 / n**2, 1, 100 if self.ndim == 1 else 20))
         )
-        tolerance = (1e-10 if n <= 250 else 1e-5) if self.tol is None else self.tol
+        tolerance = (0 if n <= 250 else 1e-5) if self.tol is None else self.tol
         run, finals = smacof.best_of(
             stress, first, count, self.seed, tolerance, 2_000 if self.max_iter is None else self.max_iter
         )

@@ -15,8 +15,11 @@ from mvformula.threads import one_thread
 
 _MEMORY = 8
 _PATIENCE = 3
+_NOISE = 1e-14
 _MOST_POINTS_UNRELAXED, _RELAXING_STEPS = 100, 20
 _PERFECT = 1e-7
+# Enough to tell which start is best; only that one is run further.
+_ROUGH, _POLISHING_STEPS = 1e-8, 300
 _MOST_POINTS_FOR_PATHS = 1_000
 
 
@@ -35,17 +38,23 @@ def minimise(stress: Stress, start: np.ndarray, tolerance: float, max_iter: int,
     points = np.array((start - start.mean(axis=0)).T / start.std(), order="C")
     value, gradient, squares = stress.value_and_gradient(points)
     history, memory = [np.sqrt(value)], deque[tuple[np.ndarray, np.ndarray, float]](maxlen=_MEMORY)
+    recent = deque[float](maxlen=_PATIENCE + 2)
     # Equal weights give the Guttman transform itself; for others, twice the diagonal majorises their matrix.
     curvature = stress.degrees + 1 if stress.weights is None else 2 * stress.degrees
     while len(history) <= max_iter:
         if history[-1] < _PERFECT or (
-            len(history) > _PATIENCE and history[-1] >= history[-1 - _PATIENCE] * (1 - tolerance)
+            len(history) > _PATIENCE and history[-1] > history[-1 - _PATIENCE] * (1 - tolerance)
         ):
+            return Run(points.T, history, True)
+        recent.append(np.vdot(gradient, gradient))
+        if recent[-1] * np.vdot(points, points) < 1e-24:
             return Run(points.T, history, True)
         majorised = gradient * squares / (2 * (1 - value)) / curvature
         for step in _steps(gradient, majorised, memory, curvature):
             moved = points - (step - step.mean(axis=1, keepdims=True))
-            if (trial := stress.value_and_gradient(moved))[0] < value:
+            trial = stress.value_and_gradient(moved)
+            # Where rounding hides the change in stress, the gradient judges the step.
+            if trial[0] < value - _NOISE or (trial[0] < value + _NOISE and np.vdot(trial[1], trial[1]) < max(recent)):
                 break
         else:
             return Run(points.T, history, True)
@@ -53,7 +62,7 @@ def minimise(stress: Stress, start: np.ndarray, tolerance: float, max_iter: int,
         if (product := np.vdot(change, turn)) > 0:
             memory.append((change, turn, product))
         points, (value, gradient, squares) = moved, trial
-        history.append(np.sqrt(value))
+        history.append(min(np.sqrt(value), history[-1]))
         meter.step()
     return Run(points.T, history, False)
 
@@ -110,13 +119,20 @@ def best_of(
     # An empty axis could never leave zero.
     first = first + (first.std(axis=0) < 1e-9 * size) * generator.standard_normal(first.shape) * size * 1e-4
     with Meter("Lowering stress") as meter:
-        best = minimise(stress, first, tolerance, max_iter, meter)
+        rough = max(tolerance, _ROUGH)
+        best = minimise(stress, first, rough, max_iter, meter)
         finals = [best.history[-1]]
         while len(finals) < count and best.history[-1] >= _PERFECT:
             start = first * (len(finals) % 2) + generator.standard_normal(first.shape) * size / 2
-            run = minimise(stress, start, tolerance, max_iter, meter)
+            run = minimise(stress, start, rough, max_iter, meter)
             finals.append(run.history[-1])
-            best = run if run.history[-1] < best.history[-1] * (1 - 1e-6) else best
+            best = run if run.history[-1] < best.history[-1] * (1 - 1e-5) else best
+        if best.converged and tolerance < rough:
+            last = minimise(
+                stress, best.points, tolerance, min(max_iter + 1 - len(best.history), _POLISHING_STEPS), meter
+            )
+            finals[finals.index(best.history[-1])] = last.history[-1]
+            best = Run(last.points, best.history + [min(each, best.history[-1]) for each in last.history[1:]], True)
     return best, finals
 
 

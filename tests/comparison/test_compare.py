@@ -146,7 +146,7 @@ def test_labels_leave_the_names_of_fit_measures_alone():
     data = load("soils").rename(columns={"N": "n", "P": "p"})
     found = mv.compare(mv.lda("Depth ~ n", data), mv.lda("Depth ~ n + p", data))
     text = found.summary(labels={"n": "Nitrogen", "p": "Phosphorus"}).as_text()
-    above, below = text.split("\nFit ")
+    above, below = text.split("\nFit\n")
     assert "Nitrogen" in above
     assert "Nitrogen" not in below
     assert "Phosphorus" not in below

@@ -82,6 +82,6 @@ def test_a_regularised_fit_reports_no_classical_test():
 
 
 def test_phrases():
-    assert [apa.bounded(value) for value in (0.456, -0.456, -0.001, 0.999)] == [".46", "−.46", ".00", "1.00"]
+    assert [apa.bounded(value) for value in (0.456, -0.456, -0.001, 0.999)] == [".46", "−.46", ".00", ".999"]
     assert [apa.p(value) for value in (0.0009, 0.0314, 1)] == ["p < .001", "p = .031", "p > .999"]
     assert [apa.series(items) for items in ("a", "ab", "abc")] == ["a", "a and b", "a, b, and c"]

@@ -51,8 +51,13 @@ def test_intervals_are_bias_corrected_percentiles(res):
     boot = res.bootstrap(99, level=0.8)
     for values, (_, row) in zip(boot.samples.T, boot.table.iterrows(), strict=True):
         bias = stats.norm.ppf(((values < row["estimate"]).sum() + 0.5) / 100)
-        ranks = np.round(100 * stats.norm.cdf(2 * bias + stats.norm.ppf([0.1, 0.9]))).astype(int).clip(1, 99)
-        assert_close(row[["lower", "upper"]], np.sort(values)[ranks - 1])
+        ranks = np.round(100 * stats.norm.cdf(2 * bias + stats.norm.ppf([0.1, 0.9]))).astype(int)
+        if ranks.min() >= 1 and ranks.max() <= 99:
+            expected = np.sort(values)[ranks - 1]
+        else:
+            expected = stats.norm.ppf([0.1, 0.9], 2 * row["estimate"] - values.mean(), values.std(ddof=1))
+            expected = expected.clip(-1, 1) if np.abs(values).max() <= 1 else expected
+        assert_close(row[["lower", "upper"]], expected)
 
 
 def test_factors_of_equal_size_keep_their_places_and_signs():
