@@ -14,9 +14,9 @@ from mvformula.components.pcr import PCRResults
 from mvformula.correlation.model import CanCorr, cancorr
 from mvformula.correlation.results import CanCorrResults
 from mvformula.data.published import from_cov
+from mvformula.discriminant.lda import LDAResults
 from mvformula.discriminant.model import LDA, QDA, lda, qda
 from mvformula.discriminant.qda import QDAResults
-from mvformula.discriminant.results import LDAResults
 from mvformula.errors import (
     DataError,
     DataWarning,
@@ -34,7 +34,8 @@ from mvformula.quantification.third import Quant3Results
 from mvformula.regression.manova import MANOVAResults
 from mvformula.regression.model import MANOVA, manova
 from mvformula.scaling.distances import Distance, as_distance
-from mvformula.scaling.model import MDS, distance, mds
+from mvformula.scaling.measured import distance
+from mvformula.scaling.model import MDS, mds
 from mvformula.scaling.results import MDSResults
 from mvformula.trees.model import Tree, tree
 from mvformula.trees.results import TreeResults

@@ -2,19 +2,19 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, wraps
-from typing import Any, ParamSpec, TypeVar
+from contextlib import contextmanager, nullcontext
+from functools import cache
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
-P = ParamSpec("P")
 
 # Past this, memory and Python's lock are the limit.
 _MOST_THREADS = 6
-WORTHWHILE_CELLS = 2_000_000
-"""One simple pass over fewer numbers is over before threads have started."""
+# A pass over fewer numbers is over before threads have started.
+_WORTHWHILE_CELLS = 2_000_000
 
 
 @cache
@@ -24,25 +24,23 @@ def _libraries() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
-def one_blas_thread() -> Any:
-    """Hold BLAS to one thread for a while: on small matrices its own threads only get in each other's way."""
-    return _libraries().limit(limits=1)
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Hold BLAS to one thread for a while: on small matrices its own threads only get in each other's way.
+
+    The setting is the process's, so only the main thread may touch it.
+    """
+    with _libraries().limit(limits=1) if _is_main() else nullcontext():
+        yield
 
 
-def one_thread(function: Callable[P, R]) -> Callable[P, R]:
-    """Run a function that iterates on small matrices under `one_blas_thread`."""
-
-    @wraps(function)
-    def limited(*args: P.args, **options: P.kwargs) -> R:
-        with one_blas_thread():
-            return function(*args, **options)
-
-    return limited
+def _is_main() -> bool:
+    return threading.current_thread() is threading.main_thread()
 
 
-def available() -> int:
-    """Return how many threads to use: as many as BLAS may, and one inside somebody else's thread."""
-    if threading.current_thread() is not threading.main_thread():
+def count_for(cells: float) -> int:
+    """Return how many threads suit a simple pass over so many numbers; one inside somebody else's thread."""
+    if cells < _WORTHWHILE_CELLS or not _is_main():
         return 1
     allowed = min((library.num_threads for library in _libraries().lib_controllers), default=os.cpu_count() or 1)
     return max(min(allowed, _MOST_THREADS), 1)

@@ -16,7 +16,7 @@ from mvformula.base.checks import Check
 from mvformula.data.columns import Column, factor_of, read_column
 from mvformula.data.source import Source
 from mvformula.design.coding import Coding
-from mvformula.design.partitions import lazily
+from mvformula.design.partitioned.schedule import lazily
 from mvformula.design.sample import Sample
 from mvformula.errors import NotApplicableError, OptionError, check_choice, listed
 from mvformula.numerics.inference import make_tests

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from mvformula.base.results import Results
-from mvformula.data.columns import factor_of, level_key
+from mvformula.data.columns import factor_of
+from mvformula.data.levels import level_key
 from mvformula.design.design import Design
 from mvformula.errors import DataError, OptionError, listed
 from mvformula.formula.terms import keys_of

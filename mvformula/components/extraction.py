@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mvformula.threads import one_thread
+from mvformula.threads import one_blas_thread
 
 LEAST_UNIQUENESS = 0.005
 METHODS = {"ml": "maximum likelihood", "pa": "iterated principal axes", "minres": "minimum residual"}
@@ -33,7 +33,7 @@ def degrees_of_freedom(p: int, factors: int) -> int:
     return ((p - factors) ** 2 - p - factors) // 2
 
 
-@one_thread
+@one_blas_thread()
 def extract(correlations: np.ndarray, factors: int, method: str) -> Extraction:
     """Fit the factors. Principal axes, iterated to convergence, minimise the same residuals as minres."""
     from scipy.optimize import minimize, root

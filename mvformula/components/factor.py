@@ -12,7 +12,7 @@ from mvformula.base.results import Fact
 from mvformula.common.principal import Principal
 from mvformula.components import plots
 from mvformula.components.extraction import LEAST_UNIQUENESS, METHODS, Extraction, degrees_of_freedom
-from mvformula.components.loadings import LoadingsResults
+from mvformula.components.results import LoadingsResults
 from mvformula.design.coding import Coding
 from mvformula.errors import listed
 from mvformula.numerics.inference import make_tests

@@ -11,7 +11,7 @@ from mvformula.base.checks import Check
 from mvformula.base.results import Fact
 from mvformula.common.outlying import Outlying
 from mvformula.components import plots, retention
-from mvformula.components.loadings import LoadingsResults
+from mvformula.components.results import LoadingsResults
 from mvformula.design.sample import Sample
 from mvformula.errors import DataError, check_number, listed
 from mvformula.output.table import Table

@@ -11,7 +11,7 @@ from mvformula.base import checks
 from mvformula.base.bootstrap import Estimates
 from mvformula.base.model import Model
 from mvformula.base.results import Fact
-from mvformula.common.prediction import NumericPredictor
+from mvformula.common.validation import PredictingResults
 from mvformula.components import plots
 from mvformula.components.pca import PCAResults
 from mvformula.design.sample import Sample
@@ -21,7 +21,7 @@ from mvformula.output.cells import Kind
 from mvformula.output.table import Table, table_of_tests
 
 
-class PCRResults(NumericPredictor):
+class PCRResults(PredictingResults):
     """A fitted principal component regression.
 
     Plots: `"fit"` (`response=`, `color=` a column) and `"coefficients"`.

@@ -15,9 +15,9 @@ from mvformula.plotting.labels import Labels
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from mvformula.components.loadings import LoadingsResults
     from mvformula.components.pca import PCAResults
     from mvformula.components.pcr import PCRResults
+    from mvformula.components.results import LoadingsResults
 
 _MOST_ARROWS = 40
 _MOST_EIGENVALUES = 40
@@ -81,7 +81,7 @@ def loadings(results: LoadingsResults, ax: Axes | None, dims: Any = None) -> Axe
 
 def biplot(results: LoadingsResults, ax: Axes | None, dims: Any = None, color: Any = None, labels: Any = None) -> Axes:
     """Draw rows and variables together. Without rows or a second dimension, draw the loadings."""
-    if not results.model.design.holds_rows or (dims is None and len(results._dimensions) == 1):
+    if not results.model.design.in_memory or (dims is None and len(results._dimensions) == 1):
         return loadings(results, ax, dims)
     chosen = canvas.dimensions(dims or (1, 2), len(results._dimensions), (2,))
     ax = canvas.axes(ax, (7.6, 6.0))
@@ -145,7 +145,7 @@ def outliers(results: PCAResults, ax: Axes | None, level: float = 0.99, color: A
 def fit(results: PCRResults, ax: Axes | None, response: str | None = None, color: Any = None) -> Axes:
     """Draw a response against its predictions. Without rows in memory, draw the slopes."""
     model = results.model
-    if not model.design.holds_rows:
+    if not model.design.in_memory:
         return coefficients(results, ax)
     response = model.left.names[0] if response is None else response
     check_choice("response", response, model.left.names)

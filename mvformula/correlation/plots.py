@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def variates(results: CanCorrResults, ax: Axes | None, dim: int = 1, color: Any = None) -> Axes:
     """Draw one pair of variates against each other, with their line. Without rows in memory, draw the structure."""
-    if not results.model.design.holds_rows:
+    if not results.model.design.in_memory:
         return structure(results, ax)
     (position,) = canvas.dimensions(dim, len(results.cancorr), (1,))
     sample, by = results.model.design.sample, results._colouring(color)

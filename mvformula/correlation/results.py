@@ -13,7 +13,7 @@ from mvformula.base.model import Model
 from mvformula.base.results import Fact, set_aside_fact
 from mvformula.common import assumptions
 from mvformula.common.canonical import CanonicalResults
-from mvformula.common.prediction import NumericPredictor
+from mvformula.common.validation import PredictingResults
 from mvformula.correlation import plots
 from mvformula.correlation.solver import Side, Solution
 from mvformula.design.coding import Coding
@@ -30,7 +30,7 @@ from mvformula.output.table import Table
 _SIDE_NAMES = {"y": "left", "x": "right"}
 
 
-class CanCorrResults(NumericPredictor, CanonicalResults):
+class CanCorrResults(PredictingResults, CanonicalResults):
     """A fitted canonical correlation. `y` is the left side of the formula, and `x` the right.
 
     Each pair of variates is signed so that the left side's largest loading is positive.

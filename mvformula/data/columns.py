@@ -3,9 +3,6 @@
 Text is factorised first, so every check below runs once per distinct value, not once per row.
 """
 
-import datetime
-import re
-import unicodedata
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from numbers import Real
@@ -14,18 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mvformula.caller import warn
-from mvformula.errors import DataError, DataWarning, listed, quote
-
-_PADDING = re.compile(r"^[\s\u200b\ufeff]+|[\s\u200b\ufeff]+$")
-_NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?|[-+]?inf(inity)?", re.IGNORECASE)
-_DRESSED_NUMBER = re.compile(r"[-+(△▲]?[$€£¥₩]? ?[-+]?\d[\d,.' ]*[%$€£円원)]?")
-_WITH_UNIT = re.compile(r"[-+]?\d[\d,.]* ?[^\d\s_.,~〜-]{1,5}")
-_MOST_LEVELS_WITH_UNITS = 12
-_DATE = re.compile(
-    r"((\d{4}|([MTSHR]|昭和|平成|令和)\d\d?(?=.\d\d?.\d|年))[-/.年년] ?\d\d?([-/.月월] ?\d\d?[日일.]?|[月월])"
-    r"|\d\d?[-/.]\d\d?[-/.]\d{2,4})([ T].*)?|\d\d?:\d\d(:\d\d)?"
-)
+from mvformula.data.disguises import not_a_measure, refuse_disguised_measure
+from mvformula.data.levels import NUMBER, clean, half_width, level_key, sort_key
+from mvformula.errors import DataError
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,10 +65,17 @@ def read_column(name: str, series: pd.Series, *, as_factor: bool = False, strict
         dtype = series.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         column = _coded(series.array.codes, dtype.categories, bool(dtype.ordered))
-        return _with_clean_levels(column, [_clean(level) for level in dtype.categories], sort=False)
+        return _with_clean_levels(column, [clean(level) for level in dtype.categories], sort=False)
     if dtype.kind in "fiub":
-        plain = isinstance(dtype, np.dtype)
-        values = series.to_numpy() if plain else series.to_numpy(float, na_value=np.nan)
+        stored = getattr(dtype, "numpy_dtype", None) or getattr(dtype, "subtype", dtype)
+        if isinstance(dtype, np.dtype) or not series.hasnans:
+            values = series.to_numpy(stored.newbyteorder("="))
+        elif as_factor and dtype.kind in "iu":
+            # Floats would merge large codes.
+            codes, levels = pd.factorize(series, sort=True)
+            return _coded(codes, pd.Index(levels.to_numpy(stored if stored.itemsize == 8 else np.int64)))
+        else:
+            values = series.to_numpy(stored if dtype.kind == "f" else float, na_value=np.nan)
         column = read_numbers(name, values, boolean=dtype.kind == "b")
         return factor_of(column) if as_factor else column
     return _read_labels(name, series, as_factor, strict)
@@ -138,52 +133,14 @@ def factor_of(column: Column) -> Column:
     return Column(codes, column.gaps, pd.Index(levels))
 
 
-def level_key(level: Any) -> Any:
-    """Return what identifies a level, so that 2, 2.0 and "2" are one."""
-    level = _clean(level)
-    text = _half_width(level) if isinstance(level, str) else ""
-    # "01" and "1.10" are codes, not the numbers 1 and 1.1.
-    if _NUMBER.fullmatch(text) and not re.match(r"[-+]?0\d|.*\.\d+0$|.*[a-zA-Z]", text):
-        return int(text) if text.isdigit() else float(text)
-    return level
-
-
-def sort_key(key: Any) -> tuple[int, Any, str]:
-    """Order the levels' keys: numbers, then text."""
-    return (0, key, "") if isinstance(key, Real) else (1, 0, str(key))
-
-
-def warn_of_similar_levels(name: str, levels: pd.Index) -> None:
-    """Warn of levels that differ only in case or in character width."""
-    alike: dict[str, list[str]] = {}
-    for level in levels.tolist():
-        if isinstance(level, str):
-            alike.setdefault(unicodedata.normalize("NFKC", level).casefold(), []).append(level)
-    if clashes := [level for group in alike.values() if len(group) > 1 for level in group]:
-        warn(
-            f"Levels of '{name}' differ only in case or width: {listed(clashes)}. They are kept apart; if they mean "
-            "the same, unify them with .str.normalize('NFKC').str.lower().",
-            DataWarning,
-        )
-
-
 def _coded(codes: np.ndarray, levels: pd.Index | None, ordered: bool = False) -> Column:
     return Column(codes, codes < 0 if codes.min(initial=0) < 0 else None, levels, ordered)
 
 
-def _clean(cell: Any) -> Any:
-    """Strip and compose text; blank text becomes None."""
-    return (unicodedata.normalize("NFC", _PADDING.sub("", cell)) or None) if isinstance(cell, str) else cell
-
-
-def _half_width(text: str) -> str:
-    return text if text.isascii() else unicodedata.normalize("NFKC", text).replace("−", "-")
-
-
 def _number(cell: Any) -> float | None:
     if isinstance(cell, str):
-        text = _half_width(cell)
-        return float(text) if _NUMBER.fullmatch(text) else None
+        text = half_width(cell)
+        return float(text) if NUMBER.fullmatch(text) else None
     return float(cell) if isinstance(cell, Real | Decimal | np.bool_) else np.nan if cell is None else None
 
 
@@ -191,7 +148,7 @@ def _read_labels(name: str, series: pd.Series, as_factor: bool, strict: bool) ->
     dtype = series.dtype
     if dtype.kind in "mMc" or isinstance(dtype, pd.PeriodDtype):
         if strict and not as_factor:
-            raise _not_a_measure(name, {"m": "durations", "c": "complex numbers"}.get(dtype.kind, "dates"))
+            raise not_a_measure(name, {"m": "durations", "c": "complex numbers"}.get(dtype.kind, "dates"))
         return _coded(*pd.factorize(series, sort=True))
     if dtype == "O" and pd.api.types.infer_dtype(series) in ("floating", "integer", "mixed-integer-float"):
         return read_column(name, pd.to_numeric(series), as_factor=as_factor)
@@ -199,14 +156,14 @@ def _read_labels(name: str, series: pd.Series, as_factor: bool, strict: bool) ->
         codes, distinct = pd.factorize(series.array if dtype != "O" else series.to_numpy())
     except (TypeError, NotImplementedError) as error:
         raise DataError(f"'{name}' holds lists or other compound cells. Give each value its own column.") from error
-    column, cells = _coded(codes, None), [_clean(cell) for cell in distinct.tolist()]
+    column, cells = _coded(codes, None), [clean(cell) for cell in distinct.tolist()]
     if not as_factor:
         numbers = [_number(cell) for cell in cells]
         if None not in numbers:
             boolean = any(cells) and all(isinstance(cell, bool | np.bool_ | None) for cell in cells)
             return read_numbers(name, np.array([*numbers, np.nan])[codes], boolean=boolean)
         if strict:
-            _refuse_disguised_measure(name, codes, cells, numbers)
+            refuse_disguised_measure(name, codes, cells, numbers)
     return _with_clean_levels(column, cells, sort=True)
 
 
@@ -223,47 +180,3 @@ def _with_clean_levels(column: Column, cells: list[Any], *, sort: bool) -> Colum
     position = {key: code for code, key in enumerate(order)}
     levels = pd.Index([labels[key] for key in order], tupleize_cols=False)
     return column.recoded(np.array([position.get(key, -1) for key in keys], dtype=int), levels)
-
-
-def _refuse_disguised_measure(name: str, codes: np.ndarray, cells: list[Any], numbers: list[float | None]) -> None:
-    """Refuse text that would become dummies although most of it is numbers or dates."""
-    dates = np.array([_is_date(cell) for cell in cells])
-    numeric = np.array(
-        [
-            cell is not None and (number is not None or bool(_DRESSED_NUMBER.fullmatch(_half_width(str(cell)))))
-            for cell, number in zip(cells, numbers, strict=True)
-        ]
-    )
-    with_units = np.array([bool(_WITH_UNIT.fullmatch(_half_width(str(cell)))) for cell in cells])
-    # A few such values ("1st", "20代") are categories; many ("170 cm", "44명") are a measure.
-    numeric |= with_units & (with_units.sum() > _MOST_LEVELS_WITH_UNITS)
-    if not (dates.any() or numeric.any()):
-        return
-    counts = np.bincount(codes[codes >= 0], minlength=len(cells)) * np.array([cell is not None for cell in cells])
-    if 2 * counts[dates].sum() > counts.sum():
-        raise _not_a_measure(name, "dates or times")
-    # Many distinct numbers give a measure away even where most cells read "-".
-    if 2 * counts[numeric].sum() >= counts.sum() or numeric.sum() > 2 * (~numeric).sum():
-        odd = [cell for cell, number in zip(cells, numbers, strict=True) if number is None]
-        raise DataError(
-            f"'{name}' is mostly numbers, but it holds text: {listed(odd, 3)}. Correct those cells, or read the file "
-            f"with decimal=, thousands= or na_values=; pd.to_numeric(df[{name!r}], errors='coerce') makes them "
-            f"missing. If the values are categories, write C({quote(name)})."
-        )
-
-
-def _is_date(cell: Any) -> bool:
-    if isinstance(cell, str):
-        return bool(_DATE.fullmatch(_half_width(cell)))
-    return isinstance(cell, datetime.date | datetime.time | datetime.timedelta | np.datetime64 | pd.Period)
-
-
-def _not_a_measure(name: str, kind: str) -> DataError:
-    example = {
-        "complex numbers": f"df[{name!r}].abs()",
-        "durations": f"df[{name!r}].dt.total_seconds()",
-    }.get(kind, f"(pd.to_datetime(df[{name!r}]) - start).dt.days")
-    return DataError(
-        f"'{name}' holds {kind}, which are neither plain numbers nor categories. Convert it, as in {example}; "
-        f"write C({quote(name)}) for a category per value; or leave it out."
-    )

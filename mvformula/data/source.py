@@ -20,7 +20,7 @@ from mvformula.errors import DataError, listed, suggestion
 ABSENT: Any = object()
 WEIGHTS = "(weights)"
 """The name under which an array of weights is kept."""
-_SMALL_CELLS, _WIDE, _MOST_COPIED_CELLS = 50_000, 200, 10_000_000
+_BULK_CELLS, _WIDE, _WIDE_BULK_CELLS = 50_000, 200, 10_000_000
 _PLAIN_TYPES = (np.dtype(float), np.dtype(int))
 
 
@@ -89,7 +89,7 @@ class Source:
     def _short_columns(self) -> dict[str, np.ndarray]:
         """The complete float and integer columns of a short table, in one go: pandas is slow to hand them out."""
         frame = self.frame
-        if frame.size > (_MOST_COPIED_CELLS if frame.shape[1] >= _WIDE else _SMALL_CELLS) or self._repeated:
+        if frame.size > (_WIDE_BULK_CELLS if frame.shape[1] >= _WIDE else _BULK_CELLS) or self._repeated:
             return {}
         plain = [dtype in _PLAIN_TYPES for dtype in frame.dtypes.to_numpy()]
         numbers = frame if all(plain) else frame.take(np.flatnonzero(plain), axis=1)

@@ -8,17 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mvformula.data.columns import Column, warn_of_similar_levels
+from mvformula.data.columns import Column
+from mvformula.data.levels import warn_of_similar_levels
 from mvformula.data.source import Source
 from mvformula.design import refusals
 from mvformula.design.coding import Coding, code_terms
 from mvformula.design.evaluation import Evaluation
-from mvformula.design.partitions import PartitionedSample, Reader
+from mvformula.design.partitioned.learning import learn_design
+from mvformula.design.partitioned.sample import PartitionedSample, Reader
 from mvformula.design.reading import Census, Reading, Request
 from mvformula.design.replay import replay, source_of
 from mvformula.design.sample import Cell, Sample, marked
 from mvformula.design.scatter import Prepare, scatter
-from mvformula.design.survey import survey
 from mvformula.errors import DataError, NotApplicableError, TooLargeError, check_choice, listed
 from mvformula.formula.terms import Formula, Term, keys_of
 from mvformula.numerics.gathering import Scatter, gather
@@ -65,7 +66,7 @@ class Design:
             self.columns, self.nobs = Evaluation(source, formula.variables, factors).columns, source.covariance.nobs
             return
         if self.is_partitioned:
-            self.census, self.columns, self.lost_levels = survey(request, source)
+            self.census, self.columns, self.lost_levels = learn_design(request, source)
             reader = Reader(formula.variables, self.columns, self.optional, weights)
             self._sample: Sample = PartitionedSample(source, reader, self.census)
         else:
@@ -80,7 +81,7 @@ class Design:
             warn_of_similar_levels(formula.variables[key].label, self.levels(key))
 
     @property
-    def holds_rows(self) -> bool:
+    def in_memory(self) -> bool:
         """Whether the rows are in memory."""
         return self.has_rows and not self.is_partitioned
 

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from mvformula import threads
-from mvformula.data.columns import Column, factor_of, level_key, read_column
+from mvformula.data.columns import Column, factor_of, read_column
+from mvformula.data.levels import level_key
 from mvformula.data.source import Source
 from mvformula.errors import DataError, MVFormulaError, listed
 from mvformula.formula.expression import Expression, read_result, take_rows
@@ -27,11 +28,11 @@ class Evaluation:
         self.source, self.variables, self.length = source, variables, len(source.frame)
         self.factors = {*factors, *(key for key, variable in variables.items() if variable.mark)}
         plain = [key for key, variable in variables.items() if variable.expression is None]
-        is_long = self.length > _LONG and self.length * len(plain) > threads.WORTHWHILE_CELLS
+        count = threads.count_for(self.length * len(plain)) if self.length > _LONG else 1
         columns = threads.map_in_threads(
             lambda key: self._read(variables[key].inputs[0], key in self.factors),
             plain,
-            threads.available() if is_long else 1,
+            count,
         )
         self.columns: dict[str, Column] = dict(zip(plain, columns, strict=True))
         self._inputs: dict[str, Any] = {}

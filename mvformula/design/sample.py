@@ -111,7 +111,7 @@ class Sample:
 
     def _in_runs(self, function: Callable[[slice], Any], width: int) -> list[Any] | None:
         """Apply a function to the places of each thread's rows, unless the work is too small to share."""
-        count = threads.available() if len(self) * width > threads.WORTHWHILE_CELLS and len(self) > 20 * width else 1
+        count = threads.count_for(len(self) * width) if len(self) > 20 * width else 1
         runs = [slice(len(self) * k // count, len(self) * (k + 1) // count) for k in range(count)]
         return threads.map_in_threads(function, runs, count) if count > 1 else None
 

@@ -14,7 +14,7 @@ from mvformula.output.cells import Kind
 from mvformula.output.table import Table
 
 if TYPE_CHECKING:
-    from mvformula.discriminant.classification import ClassifierResults
+    from mvformula.discriminant.results import ClassifierResults
 
 _MOST_PRINTED = 25
 _MARK = ("", "Wrong")
@@ -35,7 +35,7 @@ def casewise_table(results: ClassifierResults) -> Table:
                 break
         return pd.concat(found)
 
-    shown, in_memory = pd.concat(sample.each(first_rows)), results.model.design.holds_rows
+    shown, in_memory = pd.concat(sample.each(first_rows)), results.model.design.in_memory
     if not is_short:
         which = f"the first {_MOST_PRINTED}" if len(shown) > _MOST_PRINTED else "only the"
         notes = [*notes, f"Shown: {which} misclassified rows."] if len(shown) else ["No row is misclassified."]

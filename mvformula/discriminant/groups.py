@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mvformula.caller import warn
-from mvformula.data.columns import level_key
+from mvformula.data.levels import level_key
 from mvformula.design.design import Design
 from mvformula.errors import DataError, DataWarning, FormulaError, OptionError, listed
 

@@ -11,12 +11,12 @@ import patsy
 from mvformula.base.model import Model, short_form
 from mvformula.data.source import Source
 from mvformula.design.sample import Sample
-from mvformula.discriminant.classification import Rule
 from mvformula.discriminant.groups import Groups
+from mvformula.discriminant.lda import LDAResults
 from mvformula.discriminant.linear import LinearRule, fit_linear, present_dummies, separation
 from mvformula.discriminant.qda import QDAResults
 from mvformula.discriminant.quadratic import fit_quadratic
-from mvformula.discriminant.results import LDAResults
+from mvformula.discriminant.results import Rule
 from mvformula.discriminant.shrunk import fit_shrunk
 from mvformula.discriminant.stepwise import Selection, Selector
 from mvformula.errors import DataError, OptionError, check_choice, check_number, listed

@@ -15,7 +15,7 @@ from mvformula.plotting.labels import Labels
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from mvformula.discriminant.results import LDAResults
+    from mvformula.discriminant.lda import LDAResults
 
 
 _MOST_GROUPS_TOLD_BY_COLOUR = 5
@@ -29,7 +29,7 @@ def _axis_label(results: LDAResults, position: int) -> str:
 
 def space(results: LDAResults, ax: Axes | None, dims: Any = None, level: float = 0.95) -> Axes:
     """Draw the rows on two functions, with each group's centroid and normal ellipse. One function gets histograms."""
-    if not results.model.design.holds_rows:
+    if not results.model.design.in_memory:
         return structure(results, ax, dims)
     if dims is None and len(results.eigenvalues) == 1:
         return histogram(results, ax)

@@ -12,9 +12,9 @@ from mvformula.base.checks import Check
 from mvformula.base.results import Fact
 from mvformula.common import assumptions
 from mvformula.discriminant import plots
-from mvformula.discriminant.classification import ClassifierResults
+from mvformula.discriminant.lda import LDAResults
 from mvformula.discriminant.quadratic import QuadraticRule
-from mvformula.discriminant.results import LDAResults
+from mvformula.discriminant.results import ClassifierResults
 from mvformula.output import apa
 from mvformula.output.table import Table
 

@@ -1,115 +1,157 @@
-"""The Results of linear discriminant analysis."""
+"""The classification half of a discriminant analysis: posteriors, confusion, validation and Box's M."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
-from typing import Any, ClassVar
+from functools import cached_property
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from mvformula.base import checks
-from mvformula.base.bootstrap import Estimates
 from mvformula.base.model import Model
-from mvformula.base.results import Fact
-from mvformula.common import assumptions
-from mvformula.common.canonical import CanonicalResults
+from mvformula.base.results import Fact, Results, set_aside_fact
+from mvformula.common.confusion import (
+    Validation,
+    confusion_of,
+    confusion_table,
+    cross_count,
+    hit_rate_of,
+    most_probable,
+)
+from mvformula.common.homogeneity import Homogeneity, homogeneity
 from mvformula.design.coding import Coding
 from mvformula.design.sample import Sample
-from mvformula.discriminant import plots
-from mvformula.discriminant.classification import ClassifierResults
-from mvformula.discriminant.linear import LinearRule
-from mvformula.discriminant.stepwise import Selection
-from mvformula.errors import NotApplicableError, OptionError
-from mvformula.numerics import inference
-from mvformula.numerics.canonical import correlations, without_dust
-from mvformula.numerics.effects import term_effects
-from mvformula.numerics.moments import Moments
-from mvformula.numerics.permutation import permutation_tests, repeats_of
-from mvformula.numerics.ridge import shrunk_whitening
-from mvformula.output import apa
-from mvformula.output.cells import Kind
-from mvformula.output.table import Table, table_of_tests
+from mvformula.discriminant import validation
+from mvformula.discriminant.casewise import casewise_table
+from mvformula.discriminant.groups import Groups
+from mvformula.errors import DataError, listed
+from mvformula.output import apa, cells
+from mvformula.output.table import Table
+
+_MOST_REFITS = 500
 
 
-class LDAResults(ClassifierResults, CanonicalResults):
-    """A fitted linear discriminant analysis.
-
-    Each canonical function is signed so that its largest structure coefficient is positive.
-
-    Plots: `"space"` (`dims=(1, 2)`, `level=0.95` for the ellipses), `"histogram"` (`dim=1`, `bins=`), which is the
-    default where there is one function, `"territories"` (`dims=`) and `"structure"` (`dims=`).
-    """
-
-    _title = "Linear discriminant analysis"
-    _prefix = "LD"
-    _estimates: ClassVar[tuple[str, ...]] = ("coef", "std_coef", "structure", "total_structure")
-    _plots = plots.PLOTS
-    _rule: LinearRule
-
-    def __init__(
-        self, model: Model[Any], moments: Moments, rule: LinearRule, selection: Selection | None = None
-    ) -> None:
-        super().__init__(model, rule)
-        self._moments, self._selection, self._coef = moments, selection, rule.coef
-        self._regulariser = "shrinkage" if rule.shrinkage else ""
-        self._eigenvalues = rule.eigenvalues
-        self._degrees = len(rule.kept), len(rule.counts) - 1, rule.df
+class Rule(Protocol):
+    """A fitted way to classify rows."""
 
     @property
-    def _columns(self) -> np.ndarray:
-        """The kept predictors' places in the moments, after the groups' dummies."""
-        return self._rule.kept + len(self.model.left)
+    def coding(self) -> Coding:
+        """The columns that it reads."""
 
     @property
-    def _within_sd(self) -> np.ndarray:
-        return np.linalg.norm(self._rule.within, axis=0) / np.sqrt(self._rule.df)
+    def kept(self) -> np.ndarray:
+        """Those of them that it uses."""
+
+    def distances(self, sample: Sample) -> np.ndarray:
+        """Return the squared Mahalanobis distance from each row to each group."""
+
+    def log_densities(self, sample: Sample) -> np.ndarray:
+        """Return each group's log density, up to a constant of the row."""
+
+    def held_out_log_densities(self, sample: Sample, codes: np.ndarray) -> np.ndarray:
+        """Return the log densities of each fitted row under the fit without it."""
+
+
+class ClassifierResults(Results):
+    """Results that assign rows to groups by Bayes' rule."""
+
+    _rule: Rule
+    _groups: Groups
+    _priors: np.ndarray
+
+    def __init__(self, model: Model[Any], rule: Rule) -> None:
+        super().__init__(model)
+        self._rule, self._groups, self._priors = rule, self.model.groups, self.model.prior_values
+
+    def _replay(self, new: Any) -> Sample:
+        return self.model.design.replay(new, self._rule.coding.keys)
 
     @property
-    def coef(self) -> pd.DataFrame:
-        """The raw canonical functions; each has pooled within-group variance 1."""
-        return self._by_dimension(self._coef, self._variables)
+    def _variables(self) -> pd.Index:
+        return self._rule.coding.labels(self._rule.kept)
+
+    def _log_odds(self, sample: Sample) -> np.ndarray:
+        return self._rule.log_densities(sample) + np.log(self._priors)
+
+    def _target(self) -> np.ndarray:
+        return self.model.design.sample.values(self._groups.key)
+
+    _strata = _target
+
+    def _predict_held_out(self, held: np.ndarray) -> np.ndarray:
+        sample = self.model.design.sample
+        try:
+            rule = self.model.rule_on(sample.reweighted(sample.weights - held))
+        except DataError as error:
+            raise DataError(f"The rule cannot be refitted without one of the folds. {error}") from error
+        return rule.log_densities(sample.take(np.flatnonzero(held))) + np.log(self._priors)
+
+    def _opening_sentence(self, method: str) -> str:
+        groups, terms = self._groups.levels, apa.counted(len(self._rule.coding.terms), "predictor")
+        return (
+            f"{method} (N = {cells.count(self.nobs)}) used {terms} to separate the {len(groups)} groups of "
+            f"{groups.name}."
+        )
+
+    def _hit_sentence(self) -> str:
+        apparent, validated = map(apa.percent, self._classification_measures().values())
+        also = f", and {validated} in {self._scheme[1]} cross-validation" * self._is_validated
+        return f"It classified {apparent} of cases correctly{also}."
+
+    def _held_out_log_odds(self, sample: Sample) -> np.ndarray:
+        return self._rule.held_out_log_densities(sample, sample.values(self._groups.key)) + np.log(self._priors)
+
+    def _by_parts(self, sample: Sample, function: Callable[[Sample], np.ndarray]) -> np.ndarray:
+        runs = sample.each(lambda run: [function(part) for part in run.parts(self._width)], self._width)
+        return np.concatenate([part for run in runs for part in run])
 
     @property
-    def intercept(self) -> pd.Series:
-        """The constants that give each function a grand mean of 0."""
-        return self._by_dimension(-self._rule.mean @ self._coef, "Intercept")
+    def _width(self) -> int:
+        return len(self._rule.coding) + len(self._priors)
+
+    def _assign(self, sample: Sample) -> np.ndarray:
+        return self._by_parts(sample, lambda part: most_probable(self._log_odds(part)))
 
     @property
-    def std_coef(self) -> pd.DataFrame:
-        """The raw coefficients times the pooled within-group SD."""
-        return self._by_dimension(self._coef * self._within_sd[:, None], self._variables)
+    def priors(self) -> pd.Series:
+        """The prior probability of each group."""
+        return pd.Series(self._priors, self._groups.levels, name="prior", copy=True)
 
     @property
-    def structure(self) -> pd.DataFrame:
-        """Pooled within-group correlations of the variables with the functions, as in SPSS."""
-        return self._correlations(self._rule.within)
+    def counts(self) -> pd.Series:
+        """The size of each group."""
+        return pd.Series(self._groups.counts, self._groups.levels, name="n", copy=True)
 
     @property
-    def total_structure(self) -> pd.DataFrame:
-        """Total-sample correlations of the variables with the functions."""
-        return self._correlations(self._moments.root[:, self._columns])
-
-    def _correlations(self, root: np.ndarray) -> pd.DataFrame:
-        return self._by_dimension(correlations(root, root @ self._coef), self._variables)
+    def distances(self) -> pd.DataFrame:
+        """The squared Mahalanobis distance from each fitted row to each group."""
+        return self.model.design.sample.frame_of(self._rule.distances, self._groups.levels)
 
     @property
-    def means(self) -> pd.DataFrame:
-        """Each group's means."""
-        means = without_dust(self._rule.mean + self._rule.offsets, self._within_sd + np.abs(self._rule.mean))
-        return pd.DataFrame(means, self._groups.levels, self._variables)
+    def distance_pvalues(self) -> pd.DataFrame:
+        """How typical each fitted row is of each group: the chi-square tail of its distance."""
+        rule, sample = self._rule, self.model.design.sample
+        return sample.frame_of(lambda rows: special.chdtrc(len(rule.kept), rule.distances(rows)), self._groups.levels)
 
-    @property
-    def centroids(self) -> pd.DataFrame:
-        """Each group's mean scores."""
-        return self._by_dimension(self._rule.offsets @ self._coef, self._groups.levels)
+    def predict(self, new: Any = None) -> pd.Series:
+        """Assign rows to their most probable group.
 
-    @property
-    def scores(self) -> pd.DataFrame:
-        """The canonical scores of the fitted rows."""
-        return self.transform()
+        Parameters
+        ----------
+        new : DataFrame, optional
+            The fitted rows by default. An incomplete new row gives NaN.
 
-    def transform(self, new: Any = None) -> pd.DataFrame:
-        """Compute canonical scores.
+        Returns
+        -------
+        Series
+        """
+        return self._replay(new).series_of(
+            lambda rows: self._groups.levels.take(self._assign(rows)), self._groups.levels.name
+        )
+
+    def predict_proba(self, new: Any = None) -> pd.DataFrame:
+        """Return posterior probabilities.
 
         Parameters
         ----------
@@ -119,280 +161,152 @@ class LDAResults(ClassifierResults, CanonicalResults):
         Returns
         -------
         DataFrame
+            A column per group.
         """
-        return self._replay(new).frame_of(self._scores, self._dimensions)
+        return self._replay(new).frame_of(
+            lambda rows: special.softmax(self._log_odds(rows), axis=1), self._groups.levels
+        )
 
-    def _scores(self, sample: Sample) -> np.ndarray:
-        return self._rule.project(sample, self._coef)
+    def _count(self, log_odds: Callable[[Sample], np.ndarray]) -> pd.DataFrame:
+        key, levels = self._groups.key, self._groups.levels
+
+        def count(part: Sample) -> np.ndarray:
+            return cross_count(part.values(key), most_probable(log_odds(part)), part.weights, len(levels))
+
+        return confusion_of(self.model.design.sample.total(self._width, count), levels)
+
+    @cached_property
+    def _confusion(self) -> pd.DataFrame:
+        return self._count(self._log_odds)
+
+    @cached_property
+    def _held_out_confusion(self) -> pd.DataFrame:
+        return (
+            self._count(self._held_out_log_odds)
+            if self.model.has_closed_form
+            else self.cross_validate(self._folds).confusion
+        )
 
     @property
-    def classification_functions(self) -> pd.DataFrame:
-        """Fisher's functions, a column per group; the last row, `Intercept`, includes the log prior."""
-        whitened = self.means.to_numpy() @ self._rule.whitening
-        constants = np.log(self._priors) - (whitened**2).sum(axis=1) / 2
-        slopes = without_dust(self._rule.whitening @ whitened.T, 1 / self._within_sd[:, None])
-        return pd.DataFrame(np.vstack([slopes, constants]), [*self._variables, "Intercept"], self._groups.levels)
+    def _is_validated(self) -> bool:
+        return self.model.has_closed_form or not self.model.design.is_partitioned
 
-    def _pairwise(self, a: int, b: int) -> tuple[np.ndarray, float]:
-        """Return the coefficients between two groups, and the constant to add after centring."""
-        rule = self._rule
-        coef = without_dust(rule.whitening @ (rule.centres[a] - rule.centres[b]), 1 / self._within_sd)
-        return coef, -coef @ (rule.offsets[a] + rule.offsets[b]) / 2
+    @property
+    def _validated_rate(self) -> float:
+        return hit_rate_of(self._held_out_confusion) if self._is_validated else np.nan
 
-    def pairwise_function(self, a: Any = None, b: Any = None) -> pd.DataFrame:
-        """Return the linear function between two groups: positive toward `a`, and zero at the midpoint.
+    @property
+    def _folds(self) -> int | str:
+        """How the summary validates: by leaving one out, unless that means many slow refits."""
+        if self.model.has_closed_form:
+            return "loo"
+        rows = len(self.model.design.sample)
+        return "loo" if rows <= _MOST_REFITS and rows * len(self.model.right) <= 40 * _MOST_REFITS else min(rows, 10)
+
+    @property
+    def _scheme(self) -> tuple[str, str]:
+        """That scheme, as a prefix and in words."""
+        return ("loo", "leave-one-out") if self._folds == "loo" else ("cv", f"{self._folds}-fold")
+
+    @property
+    def confusion(self) -> pd.DataFrame:
+        """Counts with the actual groups down and the predicted ones across."""
+        return self._confusion.copy()
+
+    @property
+    def hit_rate(self) -> float:
+        """The apparent share of rows that are classified correctly. It is optimistic: see `cross_validate`."""
+        return hit_rate_of(self.confusion)
+
+    def cross_validate(self, folds: int | str = "loo", *, holdout: Any = None, seed: int | None = 0) -> Validation:
+        """Classify rows by a rule that was fitted without them, with the priors held and any selection redone.
 
         Parameters
         ----------
-        a, b : group labels
-            Optional where there are only two.
+        folds : "loo" or int
+            Leave out one row at a time (one unit of its weight), or each of this many folds, stratified by group.
+        holdout : float, mask or DataFrame, optional
+            In place of folds: a random share of the rows, stratified; marked rows; or other rows with groups.
+        seed : int or None
+            For the folds or the share.
+
+        Returns
+        -------
+        Validation
+            With `hit_rate`, `confusion` and `proba`.
+        """
+        return validation.validate(self, folds, holdout, seed)
+
+    @cached_property
+    def _homogeneity(self) -> Homogeneity:
+        design, rule = self.model.design, self._rule
+        return homogeneity(design, rule.coding, rule.kept, [self._groups.key])
+
+    def box_m(self) -> pd.DataFrame:
+        """Test that the groups share one covariance matrix.
 
         Returns
         -------
         DataFrame
-            `coef`; `std_coef`, which is `coef` times the total SD with divisor n; and each coefficient's partial F
-            as `statistic` and `pvalue`. The last row is `Intercept`.
+            A test table with rows `chi2` and `F`; `value` is M. Where a group's matrix is singular the test does
+            not apply: the table is NaN, and a warning and `attrs["note"]` say why.
         """
-        if a is None and b is None and len(self._groups.levels) == 2:
-            a, b = self._groups.levels
-        rule, first, second = self._rule, self._groups.position(a), self._groups.position(b)
-        if first == second:
-            raise OptionError(f"Name two different groups; got {a!r} twice.")
-        coef, constant = self._pairwise(first, second)
-        size = 1 / (1 / rule.counts[first] + 1 / rule.counts[second])
-        gain = coef**2 / (rule.whitening**2).sum(axis=1)
-        rest = np.maximum(coef @ (rule.offsets[first] - rule.offsets[second]) - gain, 0)
-        df = rule.df - len(coef) + 1
-        statistic = np.nan if self._regulariser else df * size * gain / (rule.df + size * rest)
-        tests = inference.make_tests(self._variables, np.nan, statistic, 1, df)
-        function = tests[["statistic", "pvalue"]].copy()
-        function.insert(0, "coef", coef)
-        function.insert(1, "std_coef", coef * self._moments.sd(ddof=0)[self._columns])
-        return pd.concat([function, pd.DataFrame({"coef": constant - coef @ rule.mean}, ["Intercept"])])
-
-    def pairwise_distances(self) -> pd.DataFrame:
-        """Test each pair of groups for equal means.
-
-        Returns
-        -------
-        DataFrame
-            A test table by pair; `value` is the squared Mahalanobis distance. Under shrinkage, it has no F.
-        """
-        rule, levels, p = self._rule, self._groups.levels, len(self._rule.kept)
-        a, b = np.triu_indices(len(levels), 1)
-        df = np.nan if self._regulariser else rule.df - p + 1
-        statistic = rule.between[a, b] / (1 / rule.counts[a] + 1 / rule.counts[b]) * df / (p * rule.df)
-        index = pd.MultiIndex.from_arrays([levels[a], levels[b]], names=["a", "b"])
-        return inference.make_tests(index, rule.between[a, b], statistic, p, df)
-
-    @property
-    def shrinkage(self) -> float:
-        """How far the pooled correlations were shrunk, from 0 to 1."""
-        return self._rule.shrinkage
-
-    def _stepwise(self) -> Selection:
-        if self._selection is None:
-            raise NotApplicableError("No terms were selected in this fit. Pass stepwise=True.")
-        return self._selection
-
-    @property
-    def selected(self) -> list[str]:
-        """The terms that stepwise selection kept, in order of entry."""
-        return [self.model.design.formula.label(term) for term in self._stepwise().terms]
-
-    @property
-    def steps(self) -> pd.DataFrame:
-        """A row per step: the `action`, the `term`, the overall `wilks` after it, and the term's partial F test."""
-        return self._stepwise().steps(self.model.design.formula)
-
-    @property
-    def step_details(self) -> pd.DataFrame:
-        """Each term after each step, from 0: whether it is `in_model`, its `tolerance`, and its partial F."""
-        return self._stepwise().details(self.model.design.formula)
-
-    def _shuffle(self, n: int, seed: int | None) -> pd.DataFrame:
-        model, sample = self.model, self.model.design.sample
-        cases = repeats_of(sample.weights, min(len(model.right), len(sample)) + len(model.left))
-        if self._selection:
-            return model.selector.permutation_test(
-                sample.matrix(model.right)[cases], sample.values(self._groups.key)[cases], n, seed
-            )
-        # Whitening by the total scatter does not depend on the labels, so it can stay fixed while they are shuffled.
-        x = self._rule.project(sample, shrunk_whitening(self._moments.root[:, self._columns], self.shrinkage))[cases]
-        dummies = sample.matrix(model.left)[cases]
-        y = np.linalg.qr(dummies - dummies.mean(axis=0))[0]
-        return permutation_tests(y, x, x[:, :0], n, seed, shrunk=bool(self.shrinkage))
-
-    def univariate_tests(self) -> pd.DataFrame:
-        """Test each design column alone for equal group means.
-
-        Returns
-        -------
-        DataFrame
-            A test table; `value` is Wilks' lambda.
-        """
-        rule = self._rule
-        ratio = rule.counts @ rule.offsets**2 / (rule.within**2).sum(axis=0)
-        return inference.wilks_tests(self._variables, -np.log1p(ratio), 1, len(rule.counts) - 1, rule.df)
-
-    def term_tests(self) -> pd.DataFrame:
-        """Test what each term adds to the others (F to remove); a factor's dummies go together.
-
-        A main effect is tested without the interactions that contain it, so that the reference level does not
-        matter. A term that was wholly set aside has no test.
-
-        Returns
-        -------
-        DataFrame
-            A test table; `value` is the partial Wilks' lambda.
-        """
-        _, q, df = self._classical_degrees()
-        terms, label = self._rule.coding.terms, self.model.design.formula.label
-        active = {term: columns + q for term, columns in terms.items() if np.isin(columns, self._rule.kept).any()}
-        found = dict(zip(active, term_effects(self._moments, active, np.arange(q)), strict=True))
-        rows = [
-            (effect.log_wilks, q, len(effect.hypothesis), df + q - effect.rank)
-            if (effect := found.get(term)) and len(effect.hypothesis)
-            else (np.nan, q, 0, np.nan)
-            for term in terms
-        ]
-        return inference.wilks_tests([label(term) for term in terms], *np.array(rows).T)
+        return checks.announce(self._homogeneity.test, self._homogeneity.obstacle)
 
     def _per_row(self, sample: Sample) -> pd.DataFrame:
-        added = super()._per_row(sample)
-        added[self._dimensions] = sample.frame(self._scores(sample), self._dimensions).to_numpy()
+        log_odds, levels = self._log_odds(sample), self._groups.levels
+        added = sample.frame(special.softmax(log_odds, axis=1), [f"proba_{level}" for level in levels])
+        added.insert(0, "predicted", sample.series(levels.take(most_probable(log_odds))).array)
         return added
 
-    def _measures(self) -> dict[str, Any]:
-        return super()._measures() | self._classification_measures()
+    def _classification_measures(self) -> dict[str, Any]:
+        return {"hit_rate": self.hit_rate, f"{self._scheme[0]}_hit_rate": self._validated_rate}
 
-    def _checks(self) -> Iterator[checks.Check]:
-        model = self.model
-        yield self._homogeneity.check("Consider qda, which gives each group its own.")
-        dummies = np.arange(len(model.left))
-        yield from assumptions.distribution(
-            model.design, model.left + self._rule.coding, self._moments, self._columns, dummies
+    def _classification_checks(self) -> Iterator[checks.Check]:
+        smallest, p = self.counts.idxmin(), len(self._rule.kept)
+        few = self._groups.counts.min() <= p
+        note = f"Group '{smallest}' has no more rows than there are predictors ({p})."
+        yield checks.Check("smallest_group", self._groups.counts.min(), flagged=bool(few), note=note if few else "")
+        validated, majority = self._validated_rate, self._groups.counts.max() / self.nobs
+        note = f"Apparent: {cells.percent(self.hit_rate)}. Always naming the largest group: {cells.percent(majority)}."
+        yield checks.Check(f"{self._scheme[0]}_hit_rate", validated, flagged=bool(validated <= majority), note=note)
+
+    def _classification_facts(self) -> list[Fact]:
+        apparent, validated = map(cells.percent, self._classification_measures().values())
+        priors = self.model.priors if isinstance(self.model.priors, str) else "as given"
+        lost = self.model.design.lost_levels.get(self._groups.key, [])
+        return [
+            (
+                "Groups",
+                f"{len(self._groups.levels)}; priors {priors}"
+                + f"; no usable row is left in {listed(lost)}" * bool(len(lost)),
+            ),
+            (
+                "Hit rate",
+                f"{apparent} apparent, "
+                + (f"{validated} {self._scheme[1]}" if self._is_validated else "not validated on Dask"),
+            ),
+            *set_aside_fact(self._rule.coding.set_aside(self._rule.kept)),
+        ]
+
+    def _group_table(self) -> Table:
+        frame = pd.DataFrame({"n": self.counts, "share": self.counts / self.nobs, "prior": self.priors})
+        return Table(
+            "Groups", frame, {"n": "count", "share": "percent"}, headings={"share": "Percent", "prior": "Prior"}
         )
-        inflation = self._within_sd**2 * (self._rule.whitening**2).sum(axis=1)
-        if not self._regulariser:
-            yield assumptions.collinearity("collinearity", self._variables, inflation)
-        yield from self._classification_checks()
 
-    def _facts(self) -> list[Fact]:
-        scaling = "each function has pooled within-group variance 1; its largest loading is positive"
-        facts = self._classification_facts()
-        if self._selection:
-            facts.append(("Selection", f"{self.model.selector.describe()}; redone in each fold of the validation"))
-            facts.append(("Caution", "p-values after selection are optimistic; permutation_test() allows for it"))
-        if self.shrinkage:
-            facts.append(("Shrinkage", f"{self.shrinkage:.4g}" + " (Ledoit-Wolf)" * (self.model.shrinkage == "auto")))
-            scaling = scaling.replace("pooled", "shrunk")
-        return [*facts, ("Scaling", scaling)]
+    def _classification_tables(self) -> dict[str, Callable[[], Table]]:
+        prefix, scheme = self._scheme
+        tables = {
+            "box_m": lambda: self._homogeneity.table(),
+            "confusion": lambda: confusion_table("Classification, apparent", self.confusion),
+        }
+        if self._is_validated:
+            tables[f"confusion_{prefix}"] = lambda: confusion_table(
+                f"Classification, {scheme}", self._held_out_confusion
+            )
+        return tables | {"casewise": lambda: casewise_table(self)}
 
     def _two_group_function(self, sample: Sample) -> np.ndarray | None:
-        if len(self._groups.levels) > 2:
-            return None
-        coef, constant = self._pairwise(0, 1)
-        return self._rule.project(sample, coef) + constant
-
-    def _pairwise_table(self) -> Table:
-        a, b = self._groups.levels
-        kinds: dict[str, Kind] = {"coef": "estimate", "pvalue": "pvalue"}
-        headings = {"coef": "Coefficient", "std_coef": "Standardised", "statistic": "Partial F", "pvalue": "p"}
-        note = f"Positive toward {a}, negative toward {b}, and zero at the midpoint. Standardised by the total SD."
-        return Table("Two-group discriminant function", self.pairwise_function(a, b), kinds, [note], headings)
-
-    def _linear_sides(self) -> tuple[Coding, Coding]:
-        self._classical_degrees()
-        return self._rule.coding, self.model.left
-
-    def _resampled(self) -> Estimates:
-        if self._selection:
-            # The coefficients have no common meaning when each resample selects its own terms.
-            return Estimates({}, {"entered": self._selection.entered})
-        rule, coef = self._rule, self._coef
-        directed = {
-            "structure": correlations(rule.within, rule.within @ coef),
-            "std_coef": coef * self._within_sd[:, None],
-        }
-        directed |= {"coef": coef, "centroids": rule.offsets @ coef}
-        return Estimates(directed, {"cancorr": self._cancorr, "eigenvalues": self._eigenvalues})
-
-    def _refit_estimates(self, sample: Sample) -> Estimates:
-        if self._selection:
-            terms = self.model.rule_on(sample).coding.terms
-            return Estimates({}, {"entered": replace(self._selection, terms=list(terms)).entered})
-        return super()._refit_estimates(sample)
-
-    def _quantity(self, name: str) -> pd.DataFrame | pd.Series:
-        if name != "entered":
-            return super()._quantity(name)
-        return pd.Series(
-            self._stepwise().entered, map(self.model.design.formula.label, self._stepwise().candidates), name=name
-        )
-
-    def _compared(self) -> tuple[str, pd.DataFrame, pd.DataFrame | None]:
-        return "Standardised coefficients", self.std_coef, self.centroids
-
-    def _report(self) -> Iterator[str]:
-        yield self._opening_sentence(
-            f"A {'stepwise ' * bool(self._selection)}{self._title[0].lower()}{self._title[1:]}"
-        )
-        if self._selection:
-            yield f"It selected {apa.series(self.selected)}, so the p-values are optimistic."
-        if self._regulariser:
-            yield f"The pooled correlations were shrunk by {apa.bounded(self.shrinkage)}."
-        else:
-            test = self.mv_test().loc["wilks"]
-            yield (
-                f"The difference between the groups was {apa.significance(test)}, "
-                f"{apa.wilks(test, len(self._eigenvalues))}."
-            )
-            if len(self._eigenvalues) > 1:
-                yield self._dimension_sentence("function")
-        yield f"The first function had a canonical correlation of {apa.bounded(self._cancorr[0])}."
-        yield self._hit_sentence()
-
-    def _test_tables(self) -> dict[str, Callable[[], Table]]:
-        if self._regulariser:
-            return {}
-        tables = {
-            "term_tests": lambda: table_of_tests(
-                "Contribution of each term (F to remove)", self.term_tests(), "Partial lambda"
-            )
-        }
-        if len(self._groups.levels) > 2:
-            tables["pairwise_distances"] = lambda: table_of_tests(
-                "Distances between groups",
-                self.pairwise_distances(),
-                "Squared distance",
-                ["The p-values are not adjusted."],
-            )
-        return tables
-
-    def _tables(self) -> dict[str, Callable[[], Table]]:
-        two_groups = {"pairwise_function": self._pairwise_table} if len(self._groups.levels) == 2 else {}
-        return {
-            "groups": self._group_table,
-            "means": lambda: Table("Group means", self.means.T, "estimate"),
-            "univariate_tests": lambda: table_of_tests(
-                "Tests of equal group means", self.univariate_tests(), "Wilks' lambda"
-            ),
-            **(self._selection.tables(self.model.design.formula) if self._selection else {}),
-            **self._canonical_tables(),
-            **self._test_tables(),
-            "coef": lambda: Table(
-                "Raw canonical coefficients", pd.concat([self.coef, self.intercept.to_frame().T]), "estimate"
-            ),
-            "std_coef": lambda: Table("Standardised canonical coefficients", self.std_coef),
-            "structure": lambda: Table("Structure matrix (pooled within-group correlations)", self.structure),
-            "centroids": lambda: Table("Group centroids", self.centroids),
-            **two_groups,
-            "classification_functions": lambda: Table(
-                "Fisher's classification functions",
-                self.classification_functions,
-                "estimate",
-                ["A row goes to the group with the largest value. The intercepts include the log priors."],
-            ),
-            **self._classification_tables(),
-        }
+        """Return the linear function between two groups, where there is one."""
+        return None

@@ -15,7 +15,7 @@ from mvformula.numerics.folds import deal, hold_out
 from mvformula.progress import progress
 
 if TYPE_CHECKING:
-    from mvformula.discriminant.classification import ClassifierResults
+    from mvformula.discriminant.results import ClassifierResults
 
 
 def validate(results: ClassifierResults, folds: Any, holdout: Any, seed: int | None) -> Validation:

@@ -11,7 +11,8 @@ import cloudpickle
 import numpy as np
 import pandas as pd
 
-from mvformula.data.columns import Column, level_key, read_column, read_numbers
+from mvformula.data.columns import Column, read_column, read_numbers
+from mvformula.data.levels import level_key
 from mvformula.errors import DataError, FormulaError, NotApplicableError
 from mvformula.formula.functions import Learner, PatsyTransform
 from mvformula.formula.operators import HELPERS, compiled, names_with_handled_gaps
@@ -33,6 +34,7 @@ class Expression:
         self.label, self.code, self.constants = label, code, constants
         self._learned: list[Any] = []
         self._probe: tuple[list[Any], Column] | None = None
+        self._is_row_wise = True
         self._handled = names_with_handled_gaps(code, constants)
 
     def handles_gaps(self, position: int) -> bool:
@@ -58,8 +60,10 @@ class Expression:
             ([take_rows(value, rows) for value in inputs], replace(column, values=column.values[rows]))
             for rows in _extreme_rows([column.values, *inputs])
         ]
-        self._probe = probes[0] if all(self._reproduces(*probe) for probe in probes) else None
-        if self._probe is None and (taught or np.any(weights != 1)):
+        self._is_row_wise = all(self._reproduces(*probe) for probe in probes)
+        # One probe is kept to notice a function that has changed, except where the fit is to hold no rows.
+        self._probe = None if taught else probes[0]
+        if not self._is_row_wise and (taught or np.any(weights != 1)):
             raise self._not_row_wise("run on partitions" if taught else "honour the weights")
         return column
 
@@ -70,19 +74,15 @@ class Expression:
         except Exception as error:
             raise self._failure(error) from error
 
-    def adopt_checks(self, copies: list["Expression"]) -> None:
-        """Take over what copies of this expression found on the partitions."""
-        self._probe = copies[0]._probe if copies else None
-
     def _failure(self, error: Exception) -> FormulaError:
         cause = re.sub(r"^\w+\.__init__\(\)", "it", str(error)).rstrip(".")
         return FormulaError(f"'{self.label}' could not be computed: {cause}.")
 
     def replay(self, inputs: list[Any], length: int, as_factor: bool) -> Column:
         """Evaluate on new rows."""
-        if self._probe is None:
+        if not self._is_row_wise:
             raise self._not_row_wise("be repeated on new rows")
-        if not self._reproduces(*self._probe):
+        if self._probe and not self._reproduces(*self._probe):
             raise NotApplicableError(f"'{self.label}' no longer gives what it gave in the fit. Refit the model.")
         return self._repeat(inputs, length, as_factor)
 
@@ -144,10 +144,14 @@ def take_rows(value: Any, rows: np.ndarray) -> Any:
 
 
 def _extreme_rows(vectors: list[Any]) -> Iterator[np.ndarray]:
-    """Yield the lowest rows and the highest rows of each numeric vector."""
+    """Yield the missing rows of each vector, and the lowest and the highest rows of a numeric one."""
     for vector in vectors:
+        if isinstance(vector, pd.Series) and vector.dtype.kind not in "fiub" and vector.hasnans:
+            yield np.tile(np.flatnonzero(vector.isna())[:2], 2)
         if getattr(vector, "dtype", np.dtype(object)).kind in "fiub":
             values = np.asarray(vector, dtype=float).reshape(len(vector), -1)[:, 0]
+            if len(gaps := np.flatnonzero(np.isnan(values))[:2]):
+                yield np.tile(gaps, 2)
             count = max(min(_PROBE_ROWS, len(values) // 3), 1)
             for order in (values, -values):
                 # Twice over, since some functions squeeze a single row.

@@ -3,7 +3,6 @@
 import ast
 import builtins
 import keyword
-import unicodedata
 from dataclasses import dataclass, replace
 from types import ModuleType
 from typing import Any
@@ -11,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from mvformula.caller import calling_frame
+from mvformula.data.levels import half_width
 from mvformula.data.source import ABSENT, Source
 from mvformula.errors import FormulaError, quote, suggestion
 from mvformula.formula.expression import Expression
@@ -110,7 +110,7 @@ class VariableReader:
         return (
             len(tokens) > 2
             and tokens[0].kind == "word"
-            and _half_width(tokens[0].text) in functions
+            and half_width(tokens[0].text) in functions
             and tokens[1].is_operator("(")
             and closing_bracket(self.formula, tokens, 1) == len(tokens) - 1
         )
@@ -165,7 +165,7 @@ class VariableReader:
     def _mark(self, call: list[Token], arguments: list[list[Token]]) -> FactorMark:
         pieces: list[str] = []
         constants = {"FactorMark": FactorMark}
-        function = _half_width(call[0].text)
+        function = half_width(call[0].text)
         for argument in arguments:
             code, _, found = self._translate(argument, prefix=f"_{len(pieces)}", rows=False)
             pieces.append(code)
@@ -192,7 +192,7 @@ class VariableReader:
         for token, after in zip(tokens, [*tokens[1:], Token("end", "", 0, 0)], strict=True):
             is_attribute = token.text.startswith(".") and pieces and pieces[-1][-1] in ")]"
             if token.kind == "number":
-                pieces.append(_half_width(token.text))
+                pieces.append(half_width(token.text))
             elif token.kind in ("operator", "string") or after.is_operator("=") or is_attribute:
                 pieces.append(_LOGICAL.get(token.text, token.text))
             elif token.kind == "word" and self._is_python(token.text, bound):
@@ -243,7 +243,7 @@ class VariableReader:
         return None, value, attributes
 
     def _value(self, name: str, called: bool) -> Any:
-        value, ours = self.source.outside(name), FUNCTIONS.get(_half_width(name), ABSENT)
+        value, ours = self.source.outside(name), FUNCTIONS.get(half_width(name), ABSENT)
         if called and ours is not ABSENT and name not in self.source.constants:
             # An imported `log` or `scale` must not displace ours; one that the caller wrote does.
             home = calling_frame()[0].f_globals.get("__name__")
@@ -268,10 +268,6 @@ def as_expression(variable: Variable) -> Variable:
         raise FormulaError(f"'{variable.label}' uses no column of the data.")
     is_call = isinstance(ast.parse(variable.expression.code, mode="eval").body, ast.Call | ast.Subscript)
     return variable if is_call or variable.mark else replace(variable, text=f"I({variable.text})")
-
-
-def _half_width(text: str) -> str:
-    return unicodedata.normalize("NFKC", text)
 
 
 def _is_misspelt(attribute: str) -> bool:

@@ -47,33 +47,34 @@ def scatter_of(blocks: Iterable[Block], width: int, as_root: bool) -> Scatter:
             moved = origin + mean
             block -= moved
             gap = share @ block / weight
+            # The block's mean less the running one, with the rounding of `moved` undone.
+            between = gap + (moved - origin - mean)
             if as_root or weights is not None:
                 # Centring this far off the block's mean adds the between-means scatter in the same product.
-                block -= gap - np.sqrt(total / (total + weight)) * (gap + (moved - origin - mean))
+                block -= gap - np.sqrt(total / (total + weight)) * between
                 block *= np.sqrt(share)[:, None]
                 matrix = (
                     shortened(np.concatenate([matrix.T, block.T], axis=1).T) if as_root else matrix + block.T @ block
                 )
             else:
                 # About the running mean, the correction is small enough to be subtracted afterwards.
-                between = gap + (moved - origin - mean)
                 matrix += block.T @ block
                 matrix += np.outer(between, between * (weight * total / (total + weight))) - np.outer(gap, gap * weight)
             total += weight
-            mean += (gap + (moved - origin - mean)) * (weight / total)
+            mean += between * (weight / total)
     return Scatter(float(total), mean + (0 if origin is None else origin), matrix)
 
 
 def gather(
-    scan: Callable[[bool], Iterable[Mapping[K, Scatter]]], length: int, width: int, counted: bool = False
+    scan: Callable[[bool], Iterable[Mapping[K, Scatter]]], length: int, width: int, categorical: bool = False
 ) -> dict[K, Moments]:
     """Gather the moments of each cell of `length` rows and `width` columns.
 
     `scan(as_root)` returns the cells' scatters in each run of rows. Columns that only count categories are
-    `counted`: they are exactly redundant or far from it, so they need no QR.
+    `categorical`: they are exactly redundant or far from it, so they need no QR.
     """
     if length > width and length * width > _SMALL_CELLS:
-        found = {cell: _from_products(parts, counted) for cell, parts in _by_cell(scan(False)).items()}
+        found = {cell: _from_products(parts, categorical) for cell, parts in _by_cell(scan(False)).items()}
         if all(found.values()):
             return {cell: moments for cell, moments in found.items() if moments}
     return {cell: merge([Moments(*part) for part in parts]) for cell, parts in _by_cell(scan(True)).items()}
@@ -93,11 +94,11 @@ def _by_cell(runs: Iterable[Mapping[K, Scatter]]) -> dict[K, list[Scatter]]:
     return cells
 
 
-def _from_products(parts: Sequence[Scatter], counted: bool) -> Moments | None:
+def _from_products(parts: Sequence[Scatter], categorical: bool) -> Moments | None:
     between = merge([Moments(part.weight, part.mean, part.matrix[:0]) for part in parts])
     with np.errstate(over="ignore", invalid="ignore"):
         products = between.root.T @ between.root + sum(part.matrix for part in parts)
     if not np.isfinite(products).all():
         return None
     root, conditioning = root_of(products)
-    return Moments(between.weight, between.mean, root) if counted or conditioning > _WELL_CONDITIONED else None
+    return Moments(between.weight, between.mean, root) if categorical or conditioning > _WELL_CONDITIONED else None

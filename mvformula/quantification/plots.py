@@ -55,7 +55,7 @@ def joint_map(
     chosen = canvas.dimensions(dims or (1, 2), len(results.eigenvalues), (2,))
     ax = canvas.axes(ax, (7.6, 6.2))
     names = Labels(ax)
-    if rows and results.model.design.holds_rows:
+    if rows and results.model.design.in_memory:
         sample = points.thinned(ax, results.model.design.sample)
         placed = results._scores(sample, chosen)
         sample, placed = sample.take(np.flatnonzero(~np.isnan(placed[:, 0]))), placed[~np.isnan(placed[:, 0])]

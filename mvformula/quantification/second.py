@@ -10,8 +10,8 @@ from mvformula.base.bootstrap import Estimates
 from mvformula.base.checks import Check
 from mvformula.base.model import Model
 from mvformula.base.results import Fact
+from mvformula.discriminant.lda import LDAResults
 from mvformula.discriminant.linear import LinearRule
-from mvformula.discriminant.results import LDAResults
 from mvformula.numerics.canonical import signs
 from mvformula.numerics.moments import Moments
 from mvformula.output import apa

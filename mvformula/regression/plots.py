@@ -25,7 +25,7 @@ def _names(cells: pd.Index) -> list[str]:
 
 def canonical(results: MANOVAResults, ax: Axes | None, term: str | None = None) -> Axes:
     """Draw the rows on a term's first two functions, with the responses as arrows; or on its only one."""
-    if not results.model.design.holds_rows:
+    if not results.model.design.in_memory:
         return bars(ax, results.canonical(term).structure.iloc[:, :2], "Error correlation", correlations=True)
     functions, design, keys = results.canonical(term), results.model.design, results._term(term)
     ax = canvas.axes(ax, (7.4, 5.2))

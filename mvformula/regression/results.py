@@ -10,7 +10,7 @@ import pandas as pd
 from mvformula.base.checks import Check
 from mvformula.base.model import Model
 from mvformula.common import assumptions
-from mvformula.common.prediction import NumericPredictor
+from mvformula.common.validation import PredictingResults
 from mvformula.design.coding import Coding
 from mvformula.design.sample import Sample
 from mvformula.formula.terms import Term
@@ -19,7 +19,7 @@ from mvformula.numerics.inference import make_tests
 from mvformula.regression.fit import LinearFit
 
 
-class RegressionResults(NumericPredictor):
+class RegressionResults(PredictingResults):
     """Results of a linear model with numeric responses."""
 
     _type = 2

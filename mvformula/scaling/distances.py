@@ -21,7 +21,7 @@ from mvformula.scaling import pairs, plots
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from mvformula.scaling.model import DistanceModel
+    from mvformula.scaling.measured import DistanceModel
 
 
 class Distance(Printable):

@@ -11,7 +11,7 @@ from mvformula.errors import DataError, listed
 from mvformula.progress import Meter
 from mvformula.scaling.classical import Gram
 from mvformula.scaling.stress import Stress
-from mvformula.threads import one_thread
+from mvformula.threads import one_blas_thread
 
 _MEMORY = 8
 _PATIENCE = 3
@@ -32,7 +32,7 @@ class Run:
     converged: bool
 
 
-@one_thread
+@one_blas_thread()
 def minimise(stress: Stress, start: np.ndarray, tolerance: float, max_iter: int, meter: Meter) -> Run:
     """Improve a map until three steps together lower the stress by less than `tolerance` of itself."""
     points = np.array((start - start.mean(axis=0)).T / start.std(), order="C")

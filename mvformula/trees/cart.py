@@ -7,7 +7,7 @@ import numpy as np
 
 from mvformula.errors import check_choice, check_number
 from mvformula.trees import pruning
-from mvformula.trees.grower import Node, Rule, path_to
+from mvformula.trees.grower import Node, SplitRule, path_to
 from mvformula.trees.population import Members, Tally
 from mvformula.trees.splits import Split, split_at, split_by_levels
 from mvformula.trees.surrogates import MOST_SURROGATES, majority_of
@@ -17,7 +17,7 @@ MOST_LEVELS_SEARCHED = 20
 
 
 @dataclass(frozen=True)
-class Cart(Rule):
+class Cart(SplitRule):
     """The options of `method="cart"`."""
 
     cp: float = 0.01

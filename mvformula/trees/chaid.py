@@ -7,14 +7,14 @@ import numpy as np
 
 from mvformula.errors import check_number
 from mvformula.numerics.inference import log_pvalue
-from mvformula.trees.grower import Node, Rule
+from mvformula.trees.grower import Node, SplitRule
 from mvformula.trees.population import Members
 from mvformula.trees.splits import Split, split_by_levels
 from mvformula.trees.tallies import contrast, merged, sizes, with_test
 
 
 @dataclass(frozen=True)
-class Chaid(Rule):
+class Chaid(SplitRule):
     """The options of `method="chaid"`."""
 
     alpha_merge: float = 0.05

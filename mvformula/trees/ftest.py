@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from mvformula.errors import check_choice, check_number
-from mvformula.trees.grower import Node, Rule, path_to
+from mvformula.trees.grower import Node, SplitRule, path_to
 from mvformula.trees.population import Members
 from mvformula.trees.splits import STAY, Split, split_by_levels
 from mvformula.trees.tallies import contrast, merged, with_test, within_squares
@@ -15,7 +15,7 @@ _LEAST_LEVEL = 2
 
 
 @dataclass(frozen=True)
-class FTest(Rule):
+class FTest(SplitRule):
     """The options of `method="ftest"`."""
 
     alpha: float = 0.20

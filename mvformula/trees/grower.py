@@ -31,7 +31,7 @@ class Node:
     complexity: float = 0.0
 
 
-class Rule:
+class SplitRule:
     """A method of growing: how it splits a node, and what it does to the grown tree. Its fields are its options."""
 
     title: ClassVar[str]
@@ -52,7 +52,7 @@ class Rule:
         raise NotImplementedError
 
 
-def grow(root: Members, rule: Rule) -> list[Node]:
+def grow(root: Members, rule: SplitRule) -> list[Node]:
     """Grow a tree; its nodes come in breadth-first order."""
     nodes = [Node(root.outcome)]
     queue = deque([(0, root)])

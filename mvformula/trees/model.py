@@ -26,9 +26,10 @@ from mvformula.errors import (
 from mvformula.formula.terms import Formula, keys_of
 from mvformula.trees.cart import Cart
 from mvformula.trees.chaid import Chaid
+from mvformula.trees.deciles import distributions
 from mvformula.trees.ftest import FTest
-from mvformula.trees.grower import Rule, grow
-from mvformula.trees.partitioned import PartitionedPopulation, distributions
+from mvformula.trees.grower import SplitRule, grow
+from mvformula.trees.partitioned import PartitionedPopulation
 from mvformula.trees.population import Population
 from mvformula.trees.predictors import MOST_UNBINNED_VALUES, Predictor, as_numbers, describe, rank
 from mvformula.trees.results import TreeResults
@@ -128,7 +129,7 @@ class Tree(Model[TreeResults]):
                     "If it is an ID, leave it out; else merge levels."
                 )
 
-    def _make_rule(self) -> Rule:
+    def _make_rule(self) -> SplitRule:
         method = self.method or ("ftest" if self.classes is None else "cart")
         if method == "ftest" and self.classes is not None:
             raise OptionError(
@@ -155,7 +156,7 @@ class Tree(Model[TreeResults]):
         """Rank the predictors' values into levels."""
         sample = self.design.sample
         if not self.design.is_partitioned:
-            count = threads.available() if len(sample) * len(self.keys) > 500_000 else 1
+            count = threads.count_for(4 * len(sample) * len(self.keys))
             predictors, codes = zip(*threads.map_in_threads(self._ranked, self.keys, count), strict=True)
             return self._population_of(predictors, sample, codes)
         if isinstance(self.rule, Cart):

@@ -12,7 +12,6 @@ from mvformula.design.sample import Sample
 from mvformula.trees.predictors import Predictor, as_numbers
 
 T = TypeVar("T")
-_THREADED_CELLS = 150_000
 
 Tally = tuple[np.ndarray, np.ndarray]
 """The levels that occur, in order and with the missing one last, and their sums; see `kernels`."""
@@ -111,7 +110,8 @@ class Members:
     def each_predictor(self, function: Callable[[int], T]) -> list[T]:
         """Apply a function to each predictor's position, on several threads if the node is large."""
         positions = range(len(self.population.predictors))
-        count = threads.available() if len(self.rows) * len(positions) > _THREADED_CELLS else 1
+        # A tally costs about as much as a dozen simple passes.
+        count = threads.count_for(12 * len(self.rows) * len(positions))
         return threads.map_in_threads(function, positions, count)
 
     def values(self, predictor: int, places: np.ndarray | slice = slice(None)) -> np.ndarray:

@@ -56,6 +56,12 @@ def as_numbers(column: Column, rows: np.ndarray | slice) -> np.ndarray:
 
 def rank(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the distinct numbers in order, and each value's place among them; NaN comes after the last."""
+    # Cuts are floats, so integers too large for them count as the floats that they round to.
+    values = (
+        values.astype(float)
+        if values.dtype.kind in "iu" and max(int(values.max()), -int(values.min())) > 2**53
+        else values
+    )
     points, codes = distinct(values)
     if values.dtype.kind == "f":
         codes[codes < 0] = len(points)

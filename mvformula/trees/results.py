@@ -15,7 +15,7 @@ from mvformula.base.model import Model
 from mvformula.base.results import Fact, Results
 from mvformula.common.confusion import Validation, confusion_of, cross_count, hit_rate_of, most_probable
 from mvformula.common.validation import RegressionValidation
-from mvformula.data.columns import level_key
+from mvformula.data.levels import level_key
 from mvformula.design.sample import Sample
 from mvformula.errors import NotApplicableError, OptionError, check_choice, check_number, listed, suggestion
 from mvformula.numerics.folds import case_count

@@ -8,7 +8,7 @@ import numpy as np
 from mvformula.common.confusion import most_probable
 from mvformula.numerics.folds import deal
 from mvformula.progress import progress
-from mvformula.trees.grower import Node, Rule, complete_surrogates, descend, grow
+from mvformula.trees.grower import Node, SplitRule, complete_surrogates, descend, grow
 from mvformula.trees.population import Members, Population
 
 
@@ -26,14 +26,14 @@ class Fold:
         return np.array([node.outcome.estimate for node in self.nodes])[self.reached]
 
 
-def fold_of(population: Population, rule: Rule, held_out: np.ndarray) -> Fold:
+def fold_of(population: Population, rule: SplitRule, held_out: np.ndarray) -> Fold:
     """Grow a tree without some of each row's weight."""
     rest, held = population.root(population.sample.weights - held_out), population.root(held_out)
     nodes = grow(rest, rule)
     return Fold(nodes, held, descend(nodes, len(held.rows), held.values, lambda: complete_surrogates(nodes, rest)))
 
 
-def folds_of(population: Population, rule: Rule, count: int, seed: int | None) -> Iterator[Fold]:
+def folds_of(population: Population, rule: SplitRule, count: int, seed: int | None) -> Iterator[Fold]:
     """Yield the folds, stratified by class."""
     dealt = deal(population.sample.weights, count, seed, population.y if population.classes else None)
     return (fold_of(population, rule, held_out) for held_out in progress(dealt, "Cross-validation", count))

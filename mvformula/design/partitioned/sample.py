@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,54 +9,17 @@ import pandas as pd
 
 from mvformula.data.columns import Column
 from mvformula.data.source import Source
+from mvformula.design.partitioned.schedule import lazily, on_partitions, used_columns
 from mvformula.design.reading import Census, read_weights
 from mvformula.design.replay import replay, source_of
 from mvformula.design.sample import Sample
 from mvformula.errors import NotApplicableError
 from mvformula.formula.variables import Variable
-from mvformula.progress import Meter
 
 NEEDS_MEMORY = (
     "This needs all rows in memory, and a Dask frame is never collected unasked. Do it on a sample, as in "
     "fit.update(data=data.sample(frac=0.01).compute())."
 )
-
-
-def on_partitions(frame: Any, function: Callable[[pd.DataFrame], Any]) -> list[Any]:
-    """Apply a function to each partition, on the user's scheduler or cluster, and return its small results."""
-    import dask
-    from dask.callbacks import Callback
-
-    shared = dask.delayed(function, pure=False, traverse=False)
-    tasks = [dask.delayed(_apply, pure=False)(shared, partition) for partition in frame.to_delayed()]
-    client = getattr(dask.base.get_scheduler(collections=tasks), "__self__", None)
-    with Meter("Partitions", len(tasks)) as meter:
-        if hasattr(client, "gather"):
-            from distributed import as_completed
-
-            futures = client.compute(tasks)  # type: ignore[union-attr]
-            for future in as_completed(futures):
-                if future.status == "error":
-                    break
-                meter.step()
-            return client.gather(futures)  # type: ignore[union-attr]
-        with Callback(posttask=lambda key, *_: meter.step() if str(key).startswith("_apply") else None):
-            return list(dask.compute(*tasks))
-
-
-def _apply(function: Callable[[pd.DataFrame], Any], partition: pd.DataFrame) -> Any:
-    return function(partition)
-
-
-def lazily(frame: Any, function: Callable[[pd.DataFrame], Any]) -> Any:
-    """Return a lazy collection of a function's per-row results."""
-    return frame.map_partitions(partial(_apply, function), meta=function(frame._meta), enforce_metadata=False)
-
-
-def used_columns(source: Source, names: Collection[str]) -> Any:
-    """Narrow the frame, so that a columnar store reads no more than is needed."""
-    found = {source.find(name) for name in names}
-    return source.partitions[[label for label in source.frame.columns if str(label) in found]]
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mvformula.data.columns import Column, level_key, sort_key
+from mvformula.data.columns import Column
+from mvformula.data.levels import level_key, sort_key
 from mvformula.data.source import Source
-from mvformula.design.partitions import on_partitions, used_columns
+from mvformula.design.partitioned.schedule import on_partitions, used_columns
 from mvformula.design.reading import Census, Reading, Request
 from mvformula.errors import DataError, NotApplicableError, TooLargeError, listed, quote
 from mvformula.formula.expression import Expression, Unlearned
@@ -43,13 +44,12 @@ class _Report:
 
     census: Census = field(default_factory=Census)
     lessons: dict[str, _Lesson] = field(default_factory=dict)
-    checked: dict[str, Expression] = field(default_factory=dict)
     columns: dict[str, Column] = field(default_factory=dict)
     declared: dict[str, list[Any]] = field(default_factory=dict)
     lost: dict[str, pd.Index] = field(default_factory=dict)
 
 
-def survey(request: Request, source: Source) -> tuple[Census, dict[str, Column], dict[str, pd.Index]]:
+def learn_design(request: Request, source: Source) -> tuple[Census, dict[str, Column], dict[str, pd.Index]]:
     """Return the census, each variable as a column without values, and the levels that only unused rows have."""
     variables = request.formula.variables
     names = {name for variable in variables.values() for name in variable.inputs} | {request.weights or ""} - {""}
@@ -73,8 +73,6 @@ def survey(request: Request, source: Source) -> tuple[Census, dict[str, Column],
             expressions[key].teach(lessons[0].learner, weights, points, *lessons[0].args, **lessons[0].options)
     census = sum((report.census for report in reports), Census())
     census.check(request.missing)
-    for key, expression in expressions.items():
-        expression.adopt_checks([report.checked[key] for report in reports if key in report.checked])
     columns = {key: _merged(variable.label, key, reports) for key, variable in variables.items()}
     lost = {
         key: pd.Index(
@@ -96,14 +94,15 @@ def _report(request: Request, partition: pd.DataFrame) -> _Report:
     def learn(expression: Expression, inputs: list[Any], weights: np.ndarray, as_factor: bool) -> Column:
         try:
             # Threads share the expression.
-            report.checked[keys[expression]] = own = copy.copy(expression)
-            return own.learn(inputs, weights, as_factor, taught=True)
+            return copy.copy(expression).learn(inputs, weights, as_factor, taught=True)
         except Unlearned as call:
             report.lessons[keys[expression]] = _lesson(expression.label, call, weights)
             return Column(np.zeros(len(weights)))
 
     reading = Reading(request, Source(partition), learn)
     report.census = reading.census
+    if not report.census.used:
+        report.lessons.clear()
     for key, column in reading.columns.items():
         if not len(partition) or (column.gaps is not None and column.gaps.all()):
             continue
@@ -133,11 +132,12 @@ def _lesson(label: str, call: Unlearned, weights: np.ndarray) -> _Lesson:
     if len(points) > _MOST_DISTINCT:
         if by_moments and (call.learner is not Polynomial or call.options.get("degree", (args or [1])[0]) < _NODES):
             points, masses = _quadrature(points, masses)
-        elif "knots" in call.options:
+        elif "knots" in call.options and "constraints" not in call.options:
             points, masses = points[[0, -1]], np.ones(2)
         else:
             raise NotApplicableError(
-                f"'{label}' would need its whole column in memory. On Dask, give a spline its knots=."
+                f"'{label}' would need its whole column in memory. On Dask, a spline needs knots= and no "
+                f"constraints=, and poly a degree under {_NODES}."
             )
     return _Lesson(call.learner, points, masses, tuple(args), call.options)
 
