@@ -63,3 +63,11 @@ def test_notebook_runs(path, kernel, tmp_path):
     NotebookClient(notebook, kernel_name=kernel, timeout=300).execute(cwd=str(folder))
     assert displays(notebook) == committed
     assert not list(folder.iterdir())
+
+
+def test_every_plot_shows_in_a_notebook_that_never_set_up_matplotlib(kernel, monkeypatch):
+    monkeypatch.delenv("MPLBACKEND", raising=False)
+    cells = ["import mvformula as mv; res = mv.lda('species ~ .', mv.datasets.load('iris'))", *["res.plot();"] * 2]
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
+    NotebookClient(notebook, kernel_name=kernel, timeout=300).execute()
+    assert displays(notebook)[1:] == [[["image/png", "text/plain"]]] * 2

@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from mvformula.base.results import Results
 
 
+_NEVER_NEGATIVE = ("cancorr", "eigenvalues", "correlation_ratio", "communality", "ranges", "importance")
+
+
 class Estimates(NamedTuple):
     """What is resampled, by the name of the attribute that labels it.
 
@@ -143,12 +146,13 @@ def bootstrap(results: Results, n: int, level: float, seed: int | None) -> Boots
         )
     samples = np.array(found)
     columns = {"estimate": estimate, "mean": samples.mean(axis=0), "std_err": samples.std(axis=0, ddof=1)}
-    columns["lower"], columns["upper"] = _interval(samples, estimate, level)
     index = (
         results._long({name: results._quantity(name) for name in reference.directed | reference.plain})
         .set_index(["quantity", "variable", "dimension"])
         .index
     )
+    floor = np.where(index.get_level_values("quantity").isin(_NEVER_NEGATIVE), 0, -np.inf)
+    columns["lower"], columns["upper"] = np.maximum(_interval(samples, estimate, level), floor)
     facts = [
         ("Resamples", f"{n:,}, seed {seed}" + ", stratified by group" * (strata is not None)),
         (

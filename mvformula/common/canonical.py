@@ -129,8 +129,8 @@ class CanonicalResults(Results):
 
     def _dimension_sentence(self, noun: str) -> str:
         kept = int(np.append(self.dimension_test()["pvalue"] < 0.05, False).argmin())
-        of = f"{kept} of the {apa.counted(len(self._eigenvalues), noun)}"
-        return f"By Bartlett's sequential test, {of} {'was' if kept == 1 else 'were'} significant."
+        of = f"{kept or 'none'} of the {apa.counted(len(self._eigenvalues), noun)}"
+        return f"By Bartlett's sequential test, {of} {'was' if kept <= 1 else 'were'} significant."
 
     def _canonical_tables(self) -> dict[str, Callable[[], Table]]:
         if self._regulariser:

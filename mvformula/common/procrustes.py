@@ -51,7 +51,7 @@ class Procrustes(Printable):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the first two dimensions over the target's."""
-        return canvas.draw(self._draw, ax)
+        return canvas.draw(type(self)._draw, self, ax)
 
     def _draw(self, ax: Axes | None) -> Axes:
         chosen = canvas.dimensions((1, 2), self.points.shape[1], (2,))

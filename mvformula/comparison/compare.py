@@ -11,7 +11,7 @@ from mvformula.base.results import Results
 from mvformula.common.procrustes import procrustes
 from mvformula.comparison.folds import validate_together
 from mvformula.comparison.footing import check_footing, named
-from mvformula.numerics.alignment import alignment, congruence
+from mvformula.numerics.alignment import alignment, congruence, matches
 from mvformula.output.cells import Kind
 from mvformula.output.style import Style
 from mvformula.output.summary import Printable, Summary
@@ -23,14 +23,15 @@ _KINDS["pvalue"] = "pvalue"
 _TITLES = {
     "nobs": "n",
     "ndim": "Dimensions",
+    "n_leaves": "Leaves",
+    "depth": "Depth",
     "cancorr": "Canonical r",
     "wilks": "Wilks' lambda",
-    "statistic": "F or chi-square",
+    "statistic": "Test statistic",
     "df_num": "df1",
     "df_denom": "df2",
     "pvalue": "p",
     "hit_rate": "Hit rate, apparent",
-    "n_leaves": "Leaves",
     "loo_hit_rate": "Hit rate, leave-one-out",
     "cv_hit_rate": "Hit rate, validated",
     "cv_hit_rate_se": "   SE",
@@ -48,7 +49,6 @@ _TITLES = {
     "disparity": "Disparity from the first",
     "congruence": "Congruence with the first",
     **{name: name.upper() for name in ("kmo", "rmsr", "rmsea", "tli", "bic")},
-    "depth": "Depth",
     "inertia": "Inertia",
 }
 
@@ -73,11 +73,13 @@ class Comparison(Printable):
         """Return a column per model, with estimates above fit measures. The options are those of `Results.summary`."""
         rows: list[tuple[str, Kind, Any]] = []
         for (quantity, dimension), part in self.estimates.groupby(level=[0, 1], sort=False):
-            rows.append((f"{quantity} {dimension}".strip(), "estimate", np.nan))
+            joint = ", dimension " if dimension.isdigit() and quantity != "Mean in" else " "
+            rows.append((f"{quantity}{joint}{dimension}".strip(), "estimate", np.nan))
             rows += [
                 (f"   {row[2]}", "estimate", values) for row, values in zip(part.index, part.to_numpy(), strict=True)
             ]
-        measures = self.table.astype(float)
+        listed = [name for name in _TITLES if name in self.table]
+        measures = self.table[listed + list(self.table.columns.difference(listed, sort=False))].astype(float)
         measures.iloc[0, measures.columns.str.startswith("cv_gain")] = np.nan
         rows.append(("Fit", "number", np.nan))
         # Measures go by a key, so that the labels of variables named `n` or `p` leave them alone.
@@ -148,22 +150,23 @@ def _aligned(fits: dict[str, Results]) -> Iterator[tuple[str, dict[tuple[str, st
         quantity, values, guide = fit._compared()
         measures = {}
         if guide is not None:
+            numbers = np.arange(1, values.shape[1] + 1)
             reference = references.setdefault(quantity, guide)
             if quantity == "Coordinates":
                 laid = procrustes(values, reference)
                 values, measures = laid.points.iloc[:, : values.shape[1]], {"disparity": laid.disparity}
             elif len(shared := guide.index.intersection(reference.index)):
                 ours, theirs = (frame[~frame.index.duplicated()].loc[shared].to_numpy() for frame in (guide, reference))
-                order, flips = alignment(ours, theirs)
-                if quantity not in ("Loadings", "Category scores"):
+                if quantity in ("Loadings", "Category scores"):
+                    (targets, _, cosines), (order, flips) = matches(ours, theirs), alignment(ours, theirs)
+                    numbers[: len(targets)] = targets + 1
+                    measures = {"congruence": np.abs(cosines).mean()} if len(shared) > max(theirs.shape[1], 2) else {}
+                else:
                     # Canonical dimensions keep their rank.
                     order, flips = np.arange(ours.shape[1]), np.ones(ours.shape[1])
                     flips[: theirs.shape[1]] = np.where(np.diagonal(congruence(theirs, ours)) < 0, -1, 1)
-                elif len(shared) > max(theirs.shape[1], 2):
-                    measures = {"congruence": np.abs(np.diagonal(congruence(theirs, ours[:, order]))).mean()}
                 values = values.iloc[:, order] * flips
-            values = values.iloc[:, :_MOST_DIMENSIONS]
-            values.columns = range(1, values.shape[1] + 1)
+            values = values.set_axis(numbers, axis=1).loc[:, :_MOST_DIMENSIONS]
         variables = [": ".join(map(str, row)) if isinstance(row, tuple) else str(row) for row in values.index]
         cells = {
             (quantity, str(dimension), variable): value

@@ -17,20 +17,33 @@ from mvformula.numerics.gathering import Block, gather_blocks
 from mvformula.numerics.inference import wilks_tests
 from mvformula.numerics.moments import Moments
 from mvformula.numerics.triangle import triangulate
+from mvformula.output.summary import Summary
+from mvformula.output.table import table_of_tests
 
 
-def anova(*fits: Any) -> pd.DataFrame:
+class NestedTests(pd.DataFrame):
+    """A test table of nested fits, which can also be printed for a paper."""
+
+    def summary(self, **options: Any) -> Summary:
+        """Return the table in print. The options are those of `Results.summary`."""
+        table = table_of_tests("Tests of added terms", pd.DataFrame(self), "Partial lambda")
+        return Summary("", (), {"anova": table}, **options)
+
+
+def anova(*fits: Any) -> NestedTests:
     """Test what each fit adds to the one before it.
 
     Parameters
     ----------
     *fits : Results, or one list or mapping of them
-        Nested `lda`, `cancorr`, `manova`, `quant1` or `quant2` fits of the same rows, smallest first.
+        Nested `lda`, `cancorr`, `manova`, `quant1` or `quant2` fits of the same rows, smallest first. A mapping gives
+        their names.
 
     Returns
     -------
     DataFrame
-        A test table with a row for each fit after the first: the partial Wilks' lambda, with Rao's F.
+        A test table with a row for each fit after the first: the partial Wilks' lambda, with Rao's F. Its
+        `summary()` prints it in any format.
 
     Examples
     --------
@@ -45,7 +58,7 @@ def anova(*fits: Any) -> pd.DataFrame:
     if len({responses.is_categorical for _, responses in sides.values()}) > 1:
         raise DataError("The fits have different responses: classes in one, and numbers in another.")
     rows = [_test(small, big, found, sides) for small, big in pairwise(found)]
-    return wilks_tests([f"{big} vs {small}" for small, big in pairwise(found)], *np.array(rows).T)
+    return NestedTests(wilks_tests([f"{big} vs {small}" for small, big in pairwise(found)], *np.array(rows).T))
 
 
 def _test(small: str, big: str, fits: dict[str, Results], sides: dict[str, tuple[Coding, Coding]]) -> tuple[float, ...]:

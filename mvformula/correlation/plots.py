@@ -9,6 +9,7 @@ import pandas as pd
 
 from mvformula.plotting import canvas, points
 from mvformula.plotting.bars import bars
+from mvformula.plotting.labels import Labels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from mvformula.correlation.results import CanCorrResults
 
 
-def variates(results: CanCorrResults, ax: Axes | None, dim: int = 1, color: Any = None) -> Axes:
+def variates(results: CanCorrResults, ax: Axes | None, dim: int = 1, color: Any = None, labels: Any = False) -> Axes:
     """Draw one pair of variates against each other, with their line. Without rows in memory, draw the structure."""
     if not results.model.design.in_memory:
         return structure(results, ax)
@@ -24,13 +25,15 @@ def variates(results: CanCorrResults, ax: Axes | None, dim: int = 1, color: Any 
     sample, by = results.model.design.sample, results._colouring(color)
     ax = canvas.axes(ax, (5.8, 4.8))
     sample = points.thinned(ax, sample)
-    points.scatter(ax, np.column_stack([results._scores(sample, side)[:, position] for side in "xy"]), sample, by)
+    pairs, names = np.column_stack([results._scores(sample, side)[:, position] for side in "xy"]), Labels(ax)
+    points.scatter(ax, pairs, sample, by)
+    names.add_rows(pairs, results._row_names(sample, labels))
     name, r = results.cancorr.index[position], results.cancorr.iloc[position]
     ax.axline((0, 0), slope=r, color=canvas.GREY, linewidth=1)
     canvas.origin_lines(ax)
     ax.set_title(f"{name}: r = {r:.3f}", loc="left")
     ax.set(xlabel=_side_label("Right", results.x_coef.index), ylabel=_side_label("Left", results.y_coef.index))
-    return ax
+    return names.place()
 
 
 def _side_label(side: str, names: pd.Index) -> str:

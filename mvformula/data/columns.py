@@ -15,6 +15,8 @@ from mvformula.data.disguises import not_a_measure, refuse_disguised_measure
 from mvformula.data.levels import NUMBER, clean, half_width, level_key, sort_key
 from mvformula.errors import DataError
 
+_MOST_SCALE_POINTS = 12
+
 
 @dataclass(frozen=True, slots=True)
 class Column:
@@ -65,7 +67,13 @@ def read_column(name: str, series: pd.Series, *, as_factor: bool = False, strict
         dtype = series.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         column = _coded(series.array.codes, dtype.categories, bool(dtype.ordered))
-        return _with_clean_levels(column, [clean(level) for level in dtype.categories], sort=False)
+        cells = [clean(level) for level in dtype.categories]
+        if strict and not as_factor and dtype.categories.inferred_type.startswith("mixed"):
+            # SPSS value labels on a few values of a measure, such as "60 or over", make categories of them all.
+            numbers = [_number(cell) for cell in cells]
+            if None in numbers and len(numbers) - numbers.count(None) > _MOST_SCALE_POINTS:
+                refuse_disguised_measure(name, column.values, cells, numbers)
+        return _with_clean_levels(column, cells, sort=False)
     if dtype.kind in "fiub":
         stored = getattr(dtype, "numpy_dtype", None) or getattr(dtype, "subtype", dtype)
         if isinstance(dtype, np.dtype) or not series.hasnans:

@@ -187,15 +187,26 @@ class Source:
         message = f"The data has no column '{name}'."
         if name in self.frame.index.names:
             return f"{message} It is the index: use data.reset_index()."
-        for label in self.names:
-            for separator in (";", "\t", ",", "|"):
-                if len(self.names) <= 2 and label.count(separator) and name in map(str.strip, label.split(separator)):
-                    return f"{message} Its header is one piece, {label!r}: read the file with sep={separator!r}."
-        if sum(label.startswith("Unnamed: ") for label in self.names) * 2 >= len(self.names) > 0:
-            return f"{message} Most columns are 'Unnamed': if a title stands above the header, read with skiprows."
+        if cause := self.misreading(name):
+            return f"{message} {cause}"
         if self.was_pickled:
             return f"{message} A pickled fit keeps only the columns that it used: pass the table as data=."
         return message + (suggestion(name, self.names) or f" Its columns are {listed(self.names)}.")
+
+    def misreading(self, sought: str | None = None) -> str:
+        """Name the option of `read_csv` that the header shows to be wanting, if any."""
+        for label in self.names if len(self.names) <= 2 else ():
+            for separator in filter(label.count, ";\t,|"):
+                if sought in [part.strip() for part in label.split(separator)] or (
+                    sought is None and len(self.names) == 1
+                ):
+                    return f"Its header is one piece, {label!r}: read the file with sep={separator!r}."
+        advice = "if a title stands above the header, read with skiprows."
+        if sum(label.startswith("Unnamed: ") for label in self.names) * 2 >= len(self.names) > 0:
+            return f"Most columns are 'Unnamed': {advice}"
+        if len(self.names) == 1 and self.frame.index.nlevels > 1 and not any(self.frame.index.names):
+            return f"All columns but {listed(self.names)} went into the index: {advice}"
+        return ""
 
     def __getstate__(self) -> bytes:
         state = {key: value for key, value in vars(self).items() if not hasattr(Source, key)}

@@ -20,11 +20,13 @@ from mvformula.design.reading import Census, Reading, Request
 from mvformula.design.replay import replay, source_of
 from mvformula.design.sample import Cell, Sample, marked
 from mvformula.design.scatter import Prepare, scatter
+from mvformula.design.totals import refuse_totals
 from mvformula.errors import DataError, NotApplicableError, TooLargeError, check_choice, listed
 from mvformula.formula.terms import Formula, Term, keys_of
 from mvformula.numerics.gathering import Scatter, gather
 from mvformula.numerics.moments import Moments
 
+_EXTREME = 1e60
 _FEWEST_ROWS_FOR_ID = 10
 
 
@@ -72,6 +74,7 @@ class Design:
         else:
             reading = Reading(request, source)
             reading.census.check(missing)
+            refuse_totals(source.frame, reading.columns.values(), reading.rows)
             self.census, self.columns = reading.census, reading.columns
             for key in [key for key, column in self.columns.items() if column.levels is not None]:
                 self.columns[key], self.lost_levels[key] = reading.settled(key)
@@ -113,6 +116,15 @@ class Design:
                     f"'{variable.label}' has a different level in each of the {len(levels):,} rows, so it is an ID "
                     f"and not a factor. Leave it out ('. - {variable.text}'), or make it the index or the id."
                 )
+
+    def refuse_extremes(self, keys: Iterable[str]) -> None:
+        """Refuse numbers whose squares, or the squares of those, would leave the range of a float."""
+        for key in keys if self.in_memory else ():
+            if self.columns[key].levels is None and (values := self.columns[key].values).dtype == float:
+                size = max(np.fmax.reduce(values, axis=None), -np.fmin.reduce(values, axis=None))
+                if size > _EXTREME or 0 < size < 1 / _EXTREME:
+                    label, how = self.formula.variables[key].label, "large" if size > 1 else "small"
+                    raise DataError(f"The values of '{label}' are too {how} to square. Rescale them.")
 
     def moments(self, coding: Coding, sample: Sample | None = None, prepare: Prepare | None = None) -> Moments:
         """Gather the means and cross-products of the columns, over the rows in use or some of them.

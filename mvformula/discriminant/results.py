@@ -25,7 +25,7 @@ from mvformula.design.sample import Sample
 from mvformula.discriminant import validation
 from mvformula.discriminant.casewise import casewise_table
 from mvformula.discriminant.groups import Groups
-from mvformula.errors import DataError, listed
+from mvformula.errors import DataError, NotApplicableError, listed
 from mvformula.output import apa, cells
 from mvformula.output.table import Table
 
@@ -88,7 +88,7 @@ class ClassifierResults(Results):
         return rule.log_densities(sample.take(np.flatnonzero(held))) + np.log(self._priors)
 
     def _opening_sentence(self, method: str) -> str:
-        groups, terms = self._groups.levels, apa.counted(len(self._rule.coding.terms), "predictor")
+        groups, terms = self._groups.levels, apa.counted(len(self._rule.coding.keys), "predictor")
         return (
             f"{method} (N = {cells.count(self.nobs)}) used {terms} to separate the {len(groups)} groups of "
             f"{groups.name}."
@@ -97,7 +97,7 @@ class ClassifierResults(Results):
     def _hit_sentence(self) -> str:
         apparent, validated = map(apa.percent, self._classification_measures().values())
         also = f", and {validated} in {self._scheme[1]} cross-validation" * self._is_validated
-        return f"It classified {apparent} of cases correctly{also}."
+        return f"The model classified {apparent} of cases correctly{also}."
 
     def _held_out_log_odds(self, sample: Sample) -> np.ndarray:
         return self._rule.held_out_log_densities(sample, sample.values(self._groups.key)) + np.log(self._priors)
@@ -187,9 +187,12 @@ class ClassifierResults(Results):
             else self.cross_validate(self._folds).confusion
         )
 
-    @property
+    @cached_property
     def _is_validated(self) -> bool:
-        return self.model.has_closed_form or not self.model.design.is_partitioned
+        try:
+            return self._held_out_confusion is not None
+        except (DataError, NotApplicableError):
+            return False
 
     @property
     def _validated_rate(self) -> float:
@@ -274,6 +277,7 @@ class ClassifierResults(Results):
     def _classification_facts(self) -> list[Fact]:
         apparent, validated = map(cells.percent, self._classification_measures().values())
         priors = self.model.priors if isinstance(self.model.priors, str) else "as given"
+        obstacle = "on Dask" if self.model.design.is_partitioned else "(too few rows)"
         lost = self.model.design.lost_levels.get(self._groups.key, [])
         return [
             (
@@ -284,7 +288,7 @@ class ClassifierResults(Results):
             (
                 "Hit rate",
                 f"{apparent} apparent, "
-                + (f"{validated} {self._scheme[1]}" if self._is_validated else "not validated on Dask"),
+                + (f"{validated} {self._scheme[1]}" if self._is_validated else f"not validated {obstacle}"),
             ),
             *set_aside_fact(self._rule.coding.set_aside(self._rule.kept)),
         ]

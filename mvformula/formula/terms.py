@@ -57,6 +57,8 @@ def parse(formula: str, source: Source, covariates: str | None = None, reserved:
     dotted = [name for name, tokens in sides.items() if any(map(_is_dot, tokens))]
     if len(dotted) == 2:
         raise FormulaError("'.' can stand on one side only. Name the variables of the other side.")
+    if dotted and len(source.names) == 1 and (cause := source.misreading()):
+        raise FormulaError(f"The data has one column. {cause}")
     terms = {}
     for name in sorted(sides, key=dotted.__contains__):
         taken.update(column for variable in variables.values() for column in variable.inputs)
@@ -68,7 +70,7 @@ def parse(formula: str, source: Source, covariates: str | None = None, reserved:
         if variables[key].label.startswith("Unnamed: ") and dotted and variables[key].label not in formula:
             raise FormulaError(
                 f"'.' would take in the column '{variables[key].label}', which has no header and is likely a saved "
-                f"row number. Read the file with index_col=0, or write '. - {key}'."
+                f"row number. Read the file with index_col=0, or write '. - {key}'. {source.misreading()}".strip()
             )
     return Formula(terms["left"], terms["right"], controls, {key: variables[key] for key in keys})
 

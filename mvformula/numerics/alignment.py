@@ -10,12 +10,16 @@ def congruence(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return first.T @ second / np.maximum(lengths, 1e-300)
 
 
+def matches(loadings: np.ndarray, reference: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Pair columns for the most congruence; return the reference's, their partners, and each pair's coefficient."""
+    cosines = congruence(reference, loadings)
+    targets, partners = linear_sum_assignment(np.abs(cosines), maximize=True)
+    return targets, partners, cosines[targets, partners]
+
+
 def alignment(loadings: np.ndarray, reference: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the order and signs that make the columns most congruent with the reference's; spare ones come last."""
-    cosines = congruence(reference, loadings)
-    targets, order = linear_sum_assignment(np.abs(cosines), maximize=True)
-    flips = np.where(cosines[targets, order] < 0, -1.0, 1.0)
-    spare = (
-        [column for column in range(loadings.shape[1]) if column not in order] if len(order) < loadings.shape[1] else []
-    )
+    _, order, cosines = matches(loadings, reference)
+    flips = np.where(cosines < 0, -1.0, 1.0)
+    spare = sorted(set(range(loadings.shape[1])).difference(order))
     return np.append(order, spare).astype(int), np.append(flips, np.ones(len(spare)))

@@ -100,3 +100,10 @@ def box_m(log_determinants: Sequence[float], pooled_log_determinant: float, df: 
         bound = df_denom / (1 - c1 + 2 / df_denom)
         f = df_denom * m / (df_num * (bound - m)) if m < bound else np.inf
     return make_tests(["chi2", "F"], m, [m * (1 - c1), f], df_num, [np.nan, df_denom])
+
+
+def holm(pvalues: np.ndarray) -> np.ndarray:
+    """Adjust p-values by Holm's method. statsmodels' version collects garbage, which takes longer than a fit."""
+    order = np.argsort(pvalues)
+    rising = np.maximum.accumulate(pvalues[order] * np.arange(len(order), 0, -1))
+    return np.minimum(rising, 1)[np.argsort(order)]

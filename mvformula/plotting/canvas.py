@@ -44,16 +44,21 @@ def axes(ax: Axes | None, size: tuple[float, float] = (6.4, 4.8), *, three_d: bo
     return ax
 
 
-def draw(plot: Callable[..., Axes], *args: Any, **options: Any) -> Axes:
+def draw(plot: Callable[..., Axes], subject: Any, ax: Axes | None, *args: Any, **options: Any) -> Axes:
     """Run a plot with fallback fonts for Japanese and Korean, and with `$` as a plain character."""
     import matplotlib as mpl
     from matplotlib.font_manager import fontManager
     from matplotlib.text import Text
 
+    if ax is None:
+        import matplotlib.pyplot as plt
+
+        # A notebook's backend changes the settings as it loads, and leaving the context below would undo that.
+        plt.draw_if_interactive()
     installed = {font.name for font in fontManager.ttflist}
     families = [*mpl.rcParams["font.family"], *(name for name in _CJK_FONTS if name in installed)]
     with mpl.rc_context({"font.family": families, "text.parse_math": False, "axes.formatter.use_mathtext": False}):
-        ax = plot(*args, **options)
+        ax = plot(subject, ax, *args, **options)
         # Axes that the user made hold texts from before these settings.
         for text in ax.findobj(Text):
             if not text.get_text().startswith("$\\mathdefault"):

@@ -9,7 +9,7 @@ import pandas as pd
 from mvformula.design.design import Design
 from mvformula.errors import NotApplicableError, TooLargeError
 from mvformula.formula.terms import Term
-from mvformula.numerics.inference import make_tests
+from mvformula.numerics.inference import holm, make_tests
 from mvformula.numerics.triangle import partial_out
 from mvformula.regression.fit import LinearFit
 
@@ -71,8 +71,6 @@ class MarginalMeans:
 
     def pairwise(self, response: int | None) -> pd.DataFrame:
         """Test each pair of cells by Hotelling's T², or on one response by F; add Holm's adjustment."""
-        from statsmodels.stats.multitest import multipletests
-
         if len(self.cells) > _MOST_LEVELS_COMPARED:
             raise TooLargeError(
                 f"Comparing {len(self.cells):,} cells is past the limit of {_MOST_LEVELS_COMPARED}. Merge levels."
@@ -90,5 +88,5 @@ class MarginalMeans:
         known = tests["pvalue"].notna()
         tests["adjusted_pvalue"] = np.nan
         if known.any():
-            tests.loc[known, "adjusted_pvalue"] = multipletests(tests["pvalue"][known], method="holm")[1]
+            tests.loc[known, "adjusted_pvalue"] = holm(tests["pvalue"][known].to_numpy())
         return tests

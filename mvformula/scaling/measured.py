@@ -51,6 +51,7 @@ class Measured(Model[R], Generic[R]):
             self.design.drop_empty_rows()
         if len(self.design.sample) < 2:
             raise DataError("Too few rows: distances need at least two.")
+        self.design.refuse_extremes(keys_of(self.design.formula.right))
         self.measure: Measure | None = Measure(self.design, self.metric, self.standardize, self.p)
         self.left, self.right = self.design.code([]), self.measure.coding
         self.labels = self.design.sample.index

@@ -273,11 +273,9 @@ class MDSResults(Results):
         return placed.set_axis(pd.Index(source.peek(named))) if named else placed
 
     def _names_points(self, new: Any) -> bool:
-        columns = getattr(new, "columns", None)
+        columns = set(map(str, getattr(new, "column_names", getattr(new, "columns", ()))))
         inputs = {name for variable in self.model.measure.design.formula.variables.values() for name in variable.inputs}
-        return (
-            columns is not None and self.model.labels.isin(list(columns)).all() and not inputs <= set(map(str, columns))
-        )
+        return set(map(str, self.model.labels)) <= columns and not inputs <= columns
 
     def _replay(self, new: Any) -> Sample:
         if new is None:
@@ -436,7 +434,9 @@ class MDSResults(Results):
                 if self._has_cheap_spectrum
                 else "Some eigenvalues are"
             )
-            notes.append(f"{count} negative, down to {lowest:.6g}: the distances are not Euclidean. See add=.")
+            notes.append(
+                f"{count} negative, down to {lowest:,.6g}: the distances are not Euclidean, which add= can correct."
+            )
         return Table("Eigenvalues", self.eigenvalues.to_frame(), "estimate", notes, {"eigenvalue": "Eigenvalue"})
 
     def _tables(self) -> dict[str, Callable[[], Table]]:

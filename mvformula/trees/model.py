@@ -118,6 +118,7 @@ class Tree(Model[TreeResults]):
         if design.nobs < min(len(design.sample), 2):
             raise DataError(f"The weights sum to {design.nobs:g}. They count rows, so do not scale them to sum to 1.")
         self.response, self.keys = formula.left[0][0], keys_of(formula.right)
+        design.refuse_extremes([self.response])
         classes = describe("", "", design.columns[self.response], np.empty(0), None).labels
         self.classes = None if classes is None else classes.rename(formula.label(formula.left[0]))
         self.rule = self._make_rule()

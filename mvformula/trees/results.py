@@ -440,7 +440,7 @@ class TreeResults(Results):
         return pd.Series(found[name], self.model.exog_names, name=name) if found else super()._quantity(name)
 
     def _compared(self) -> tuple[str, pd.DataFrame, pd.DataFrame | None]:
-        return "Importance", self.importance.to_frame(""), None
+        return "Share of importance", self.importance.to_frame(""), None
 
     def _report(self) -> Iterator[str]:
         return tables.report(self)

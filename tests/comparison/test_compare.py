@@ -156,3 +156,11 @@ def test_max_rows_never_cuts_the_fit_measures(iris):
     found = mv.compare(mv.lda(SEPALS, iris), mv.qda(SEPALS, iris))
     assert "Hit rate" in found.summary(max_rows=2).as_text()
     assert "Hit rate" in found.summary().as_text(max_rows=2)
+
+
+def test_fewer_components_are_matched_to_their_counterparts():
+    five = mv.factor("~ .", load("bfi").iloc[:, :25], nfactors=5, rotation="oblimin")
+    four = five.update(nfactors=4)
+    forward, backward = (mv.compare(*fits).table["congruence"].iloc[1] for fits in [(five, four), (four, five)])
+    assert_close(forward, backward)
+    assert forward > 0.95

@@ -188,3 +188,8 @@ def test_group_distances_are_hotellings_tests():
         squared = gap @ np.linalg.solve(pooled, gap)
         f = squared / (1 / sizes[a] + 1 / sizes[b]) * (df - 2) / (3 * df)
         assert_close(res.pairwise_distances().loc[(a, b), :], [squared, f, 3, df - 2, stats.f.sf(f, 3, df - 2)])
+
+
+def test_a_fit_too_small_to_validate_still_prints():
+    res = mv.lda("g ~ h", {"g": list("ppqq"), "h": list("abbb")}, shrinkage=1)
+    assert "not validated (too few rows)" in res.summary().as_text()

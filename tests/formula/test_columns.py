@@ -117,3 +117,9 @@ def test_editing_the_array_behind_a_table_does_not_change_the_fit(small, table):
     res = mv.lda("g ~ x1", table({"g": small.g.tolist(), "x1": values}))
     values[0] = 99
     assert_same(res.scores, mv.lda("g ~ x1", small).scores)
+
+
+@pytest.mark.parametrize(("dtype", "levels"), [("Int64", [2**60, 2**60 + 1, 2**60 + 2]), ("Float32", [0.1, 0.2, 0.3])])
+def test_nullable_codes_keep_their_digits(dtype, levels):
+    iris = mv.datasets.load("iris").assign(species=pd.array([None, *(levels * 50)[1:]], dtype))
+    assert mv.lda("species ~ .", iris).means.index.tolist() == levels

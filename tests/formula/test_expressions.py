@@ -101,3 +101,10 @@ def test_product_is_coded_as_patsy_does():
 def test_dropping_the_weights_does_not_make_them_a_variable():
     res = fit(".", DATA.assign(count=np.arange(60) % 3 + 1), weights="count")
     assert_same(res.update(weights=None).x_coef, fit(".").x_coef)
+
+
+def test_filling_gaps_with_the_mean_looks_beyond_the_row():
+    gappy = DATA.assign(a=DATA.a.mask(DATA.index.isin(DATA.index[[7, 31]])))
+    res = mv.pca("~ a.fillna(a.mean()) + b", gappy)
+    with refused("depends on more than its own row"):
+        res.transform(gappy.iloc[5:9])

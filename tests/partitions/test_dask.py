@@ -159,3 +159,14 @@ def test_on_a_cluster_of_two_worker_processes(tmp_path):
             assert_same(lazy.predict().compute(), eager.predict(), rtol=1e-6)
         with refused("infinite"):
             mv.pca("~ x2 + I(x3 / 0)", dd.read_parquet(tmp_path))
+
+
+def test_transforms_do_not_learn_from_rows_that_an_expression_drops():
+    data, formula = table(), "group ~ scale(x2) + y1.where(y1 > 0)"
+    assert_same(mv.lda(formula, partitioned(data)).means, mv.lda(formula, data).means, rtol=1e-6, atol=1e-7)
+
+
+def test_a_pickle_holds_no_values_that_an_expression_read():
+    data = table()
+    saved = pickle.dumps(mv.lda("group ~ I(x2 * x3) + y1", partitioned(data)))
+    assert not any(value.tobytes() in saved for value in data[["x2", "x3"]].to_numpy().ravel())

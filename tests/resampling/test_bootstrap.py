@@ -124,3 +124,10 @@ def test_refusals(res):
         mv.pca("~ .", mv.from_cov(data.cov(), 50)).bootstrap()
     with refused("permutation_test", error=mv.NotApplicableError):
         mv.mds("~ .", data, method="classical").bootstrap()
+
+
+def test_a_canonical_correlation_stays_between_zero_and_one():
+    res = mv.cancorr("weight + waist + pulse ~ chins + situps + jumps", mv.datasets.load("linnerud"))
+    limits = res.bootstrap(n=499)["cancorr"][["lower", "upper"]].to_numpy()
+    assert limits.min() == 0
+    assert limits.max() <= 1

@@ -1,8 +1,6 @@
 """What pandas reads from a file as people save it gives the clean result, or a message that names the cause."""
 
 import io
-import warnings
-from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
@@ -36,16 +34,6 @@ def read(text, **options):
 
 def csv(frame, **options):
     return frame.to_csv(index=False, lineterminator="\n", **options)
-
-
-@contextmanager
-def pointed_out(pattern):
-    """Expect a warning or an error about the data."""
-    with (
-        warnings.catch_warnings(action="error", category=mv.DataWarning),
-        pytest.raises((mv.DataWarning, mv.DataError), match=pattern),
-    ):
-        yield
 
 
 def assert_clean_result(formula, data, clean):
@@ -153,8 +141,20 @@ class TestTotalRow:
         [(mv.pca, "~ 身長 + Body Mass + income"), (mv.lda, "群 ~ 身長 + income"), (mv.tree, "身長 ~ .")],
     )
     def test_is_named_where_it_would_be_analysed(self, clean, label, analysis, formula):
-        with pointed_out(r"(?i)total"):
+        with refused("totals", label, "data.iloc[:-1]"):
             analysis(formula, self.with_total(clean, label))
+
+    def test_at_the_top_above_means_or_without_a_label(self, clean):
+        data = self.with_total(clean, "")
+        with refused("totals", "data.iloc[1:]"):
+            mv.pca("~ 身長 + income", data.iloc[::-1])
+        with refused("totals", "data.iloc[:-2]"):
+            mv.pca("~ 身長 + income", pd.concat([data, clean[["身長", "income"]].agg(["mean"])]))
+
+    def test_one_variable_needs_the_label(self, clean):
+        assert mv.tree("身長 ~ Body Mass", self.with_total(clean, "x").assign(身長=np.arange(25))).nobs == 25
+        with refused("합 계"):
+            mv.tree("身長 ~ Body Mass", self.with_total(clean, "합 계").assign(身長=np.arange(25)))
 
 
 class TestSpss:
@@ -197,7 +197,7 @@ class TestSpss:
         path = tmp_path / "top_coded.sav"
         ages = pd.concat([survey] * 5).assign(age=np.minimum(20 + np.arange(120) % 41, 60))
         pyreadstat.write_sav(ages, str(path), variable_value_labels={"age": {60: "60 or over"}})
-        with pointed_out("60 or over"):
+        with refused("60 or over"):
             mv.lda("群 ~ 身長 + age", pd.read_spss(path))
 
 

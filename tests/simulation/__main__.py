@@ -1,7 +1,5 @@
 """Print the tables of docs/validation.md: `python -m tests.simulation`."""
 
-import gc
-
 from tests.simulation import classical, intervals, shuffled
 
 SECTIONS = [
@@ -11,7 +9,6 @@ SECTIONS = [
 ]
 
 if __name__ == "__main__":
-    gc.freeze()  # or each collection of garbage walks through all imported modules
     for title, event, studies in SECTIONS:
         print(f"## {title}\n\n| Analysis | Design | Replicates | SE | {event}, % |\n|---|---|--:|--:|---|")
         for study in studies:
