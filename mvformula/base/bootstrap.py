@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from mvformula.errors import DataError, MVFormulaError, check_choice, check_number, check_seed
 from mvformula.memory import check_fits
 from mvformula.numerics.alignment import alignment
+from mvformula.numerics.intervals import correlation_limits, percentile_limits
 from mvformula.output.cells import Kind
 from mvformula.output.summary import Printable, Summary
 from mvformula.output.table import Table
@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     from mvformula.base.results import Results
 
 
-_NEVER_NEGATIVE = ("cancorr", "eigenvalues", "correlation_ratio", "communality", "ranges", "importance")
+_WITHOUT_UNITS = ("cancorr", "correlation_ratio", "structure", "_loadings", "std_coef", "std_params")
+_NEVER_NEGATIVE = ("eigenvalues", "communality", "ranges", "importance")
 
 
 class Estimates(NamedTuple):
@@ -59,7 +60,7 @@ class Bootstrap(Printable):
     ----------
     table : DataFrame
         By `quantity`, `variable` and `dimension`: the `estimate`, the resamples' `mean` and `std_err`, and the
-        bias-corrected percentile interval from `lower` to `upper`.
+        bias-corrected interval from `lower` to `upper`.
     samples : ndarray
         A row per usable resample, and a column per row of `table`.
     """
@@ -87,8 +88,9 @@ class Bootstrap(Printable):
                 kinds: dict[str, Kind] = {"In the fit": "flag", "% of resamples": "percent"}
                 tables[quantity] = Table(quantity.replace("_", " ").capitalize(), frame, kinds)
             else:
+                kind: Kind = "number" if quantity.endswith(_WITHOUT_UNITS) else "estimate"
                 tables[quantity] = Table(
-                    _title(quantity), frame.rename_axis([None] * frame.index.nlevels), "estimate", headings=headings
+                    _title(quantity), frame.rename_axis([None] * frame.index.nlevels), kind, headings=headings
                 )
         return Summary("Bootstrap", self._facts, tables, **options)
 
@@ -151,33 +153,28 @@ def bootstrap(results: Results, n: int, level: float, seed: int | None) -> Boots
         .set_index(["quantity", "variable", "dimension"])
         .index
     )
-    floor = np.where(index.get_level_values("quantity").isin(_NEVER_NEGATIVE), 0, -np.inf)
-    columns["lower"], columns["upper"] = np.maximum(_interval(samples, estimate, level), floor)
+    columns["lower"], columns["upper"] = _limits(samples, estimate, index.get_level_values("quantity"), level)
     facts = [
         ("Resamples", f"{n:,}, seed {seed}" + ", stratified by group" * (strata is not None)),
         (
             "Intervals",
-            f"{level * 100:g}%, bias-corrected percentile"
-            + "; axes and signs aligned to the fit" * bool(reference.directed),
+            f"{level * 100:g}%, bias-corrected" + "; axes and signs aligned to the fit" * bool(reference.directed),
         ),
     ]
     facts += [("Left out", f"{n - len(found):,} resamples that could not be fitted alike")] * (len(found) < n)
     return Bootstrap(pd.DataFrame(columns, index), samples, results._data_facts() + facts)
 
 
-def _interval(samples: np.ndarray, estimate: np.ndarray, level: float) -> np.ndarray:
-    """Shift the percentiles by the median bias (Efron, 1981), since first eigenvalues and correlations run high."""
-    n, gaps, dust = len(samples), samples - estimate, 1e-10 * np.abs(estimate)
-    below = ((gaps < -dust).sum(axis=0) + (np.abs(gaps) <= dust).sum(axis=0) / 2 + 0.5) / (n + 1)
-    shares = special.ndtr(2 * special.ndtri(below) + special.ndtri([[(1 - level) / 2], [(1 + level) / 2]]))
-    places = np.clip(np.round(shares * (n + 1)).astype(int) - 1, 0, n - 1)
-    # A bias so large that it asks for resamples past the last is better met by moving a normal interval.
-    beyond = ((shares < 0.5 / (n + 1)) | (shares > 1 - 0.5 / (n + 1))).any(axis=0) & (n * (1 - level) > 4)
-    normal = (
-        estimate
-        - gaps.mean(axis=0)
-        + samples.std(axis=0, ddof=1) * special.ndtri([[(1 - level) / 2], [(1 + level) / 2]])
-    )
-    # Correlations must stay within their bounds.
-    normal = np.where(np.abs(samples).max(axis=0) <= 1 + 1e-9, np.clip(normal, -1, 1), normal)
-    return np.where(beyond, normal, np.take_along_axis(np.sort(samples, axis=0), places, axis=0))
+def _limits(samples: np.ndarray, estimate: np.ndarray, quantities: pd.Index, level: float) -> np.ndarray:
+    limits = percentile_limits(samples, estimate, level)
+    for name, power in (("cancorr", 1), ("correlation_ratio", 2)):
+        own = quantities == name
+        limits[:, own] = (
+            correlation_limits(samples[:, own] ** (1 / power), estimate[own] ** (1 / power), level) ** power
+        )
+    if "cancorr" in quantities:
+        own = quantities == "eigenvalues"
+        resampled, fitted = (np.sqrt(1 - 1 / (1 + roots[..., own])) for roots in (samples, estimate))
+        r = correlation_limits(resampled, fitted, level)
+        limits[:, own] = r**2 / (1 - r**2)
+    return np.maximum(limits, np.where(quantities.isin(_NEVER_NEGATIVE), 0, -np.inf))

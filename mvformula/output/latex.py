@@ -31,7 +31,7 @@ def render(page: Page, floats: bool = False, label: str | None = None) -> str:
     """Lay the page out. With `floats`, each table is a numbered one; several share the label as a prefix."""
     blocks = []
     if page.title:
-        blocks.append(rf"\noindent\textbf{{\large {escape(page.title)}}}\par\medskip")
+        blocks.append(rf"\par\bigskip\noindent\textbf{{\large {escape(page.title)}}}\par\nobreak\medskip")
     if page.facts:
         rows = [rf"{escape(name)} & {escape(value)} \\" for name, value in page.facts]
         blocks.append("\n".join([r"\noindent\begin{tabular}{@{}lp{0.7\linewidth}@{}}", *rows, r"\end{tabular}"]))

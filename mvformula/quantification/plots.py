@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from mvformula.quantification.first import Quant1Results
+    from mvformula.quantification.second import Quant2Results
     from mvformula.quantification.third import Quant3Results
 
 _MOST_CATEGORIES_NAMED = 80
@@ -29,6 +30,15 @@ def _leading(values: pd.Series | pd.DataFrame, dims: Any) -> pd.DataFrame:
 def categories(results: Any, ax: Axes | None, dims: Any = None) -> Axes:
     """Draw the category scores as bars, item by item."""
     return bars(ax, _leading(results.category_scores, dims), "Category score")
+
+
+def categories_of_groups(results: Quant2Results, ax: Axes | None, dims: Any = None) -> Axes:
+    """Draw the category scores, and say which group lies at each end of the axis."""
+    ax, centroids = categories(results, ax, dims), _leading(results.centroids, dims)
+    if centroids.shape[1] == 1:
+        low, high = (canvas.wrapped(end.iloc[0], lines=1) for end in (centroids.idxmin(), centroids.idxmax()))
+        ax.set_xlabel(f"Category score (negative: toward {low}; positive: toward {high})")
+    return ax
 
 
 def ranges(results: Any, ax: Axes | None, dims: Any = None) -> Axes:
@@ -76,8 +86,8 @@ def scree(results: Quant3Results, ax: Axes | None) -> Axes:
     return bars(ax, results.eigenvalues.to_frame(), "Principal inertia")
 
 
-FIRST_PLOTS: dict[str, Any] = {"categories": categories, "ranges": ranges, "fit": fit}
-SECOND_PLOTS: dict[str, Any] = {"categories": categories, "ranges": ranges} | {
+FIRST_PLOTS: dict[str, Any] = {"categories": categories_of_groups, "ranges": ranges, "fit": fit}
+SECOND_PLOTS: dict[str, Any] = {"categories": categories_of_groups, "ranges": ranges} | {
     name: discriminant.PLOTS[name] for name in ("space", "histogram", "territories")
 }
 THIRD_PLOTS: dict[str, Any] = {"map": joint_map, "categories": categories, "scree": scree}

@@ -49,7 +49,9 @@ def test_against_a_loop_of_refits(function, formula, data, sizes, quantity):
 
 def test_intervals_are_bias_corrected_percentiles(res):
     boot = res.bootstrap(99, level=0.8)
-    for values, (_, row) in zip(boot.samples.T, boot.table.iterrows(), strict=True):
+    for values, (name, row) in zip(boot.samples.T, boot.table.iterrows(), strict=True):
+        if name[0] in ("cancorr", "eigenvalues"):
+            continue
         bias = stats.norm.ppf(((values < row["estimate"]).sum() + 0.5) / 100)
         ranks = np.round(100 * stats.norm.cdf(2 * bias + stats.norm.ppf([0.1, 0.9]))).astype(int)
         if ranks.min() >= 1 and ranks.max() <= 99:
@@ -124,6 +126,14 @@ def test_refusals(res):
         mv.pca("~ .", mv.from_cov(data.cov(), 50)).bootstrap()
     with refused("permutation_test", error=mv.NotApplicableError):
         mv.mds("~ .", data, method="classical").bootstrap()
+
+
+def test_canonical_correlations_have_normal_intervals_on_fishers_z(res):
+    boot = res.bootstrap(99, level=0.8)
+    z, fitted = np.arctanh(samples(boot, "cancorr")[:, 0]), np.arctanh(res.cancorr.iloc[0])
+    r = np.tanh(stats.norm.interval(0.8, 2 * fitted - z.mean(), np.sqrt(np.mean((z - fitted) ** 2))))
+    assert_close(boot["cancorr"][["lower", "upper"]].iloc[0], r)
+    assert_close(boot["eigenvalues"][["lower", "upper"]].iloc[0], r**2 / (1 - r**2))
 
 
 def test_a_canonical_correlation_stays_between_zero_and_one():
