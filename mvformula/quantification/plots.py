@@ -86,7 +86,7 @@ def scree(results: Quant3Results, ax: Axes | None) -> Axes:
     return bars(ax, results.eigenvalues.to_frame(), "Principal inertia")
 
 
-FIRST_PLOTS: dict[str, Any] = {"categories": categories_of_groups, "ranges": ranges, "fit": fit}
+FIRST_PLOTS: dict[str, Any] = {"categories": categories, "ranges": ranges, "fit": fit}
 SECOND_PLOTS: dict[str, Any] = {"categories": categories_of_groups, "ranges": ranges} | {
     name: discriminant.PLOTS[name] for name in ("space", "histogram", "territories")
 }

@@ -37,8 +37,8 @@ class Distance(Printable):
 
     @property
     def condensed(self) -> np.ndarray:
-        """The distances in SciPy's order, read-only."""
-        return pairs.frozen(self._condensed)
+        """A copy of the distances, in SciPy's order."""
+        return self._condensed.copy()
 
     @property
     def labels(self) -> pd.Index:

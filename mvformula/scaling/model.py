@@ -192,7 +192,7 @@ class MDS(Measured[MDSResults]):
 
     def distances(self) -> np.ndarray:
         """Return the input, condensed."""
-        return self._measure_pairs() if isinstance(self.formula, str) else self.formula.condensed
+        return self._measure_pairs() if isinstance(self.formula, str) else pairs.frozen(self.formula._condensed)
 
     def fit(self) -> MDSResults:
         """Fit the model and return its Results."""

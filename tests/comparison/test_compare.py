@@ -17,7 +17,8 @@ def iris():
 
 def estimates(comparison, model):
     """Return one model's estimates as variables by dimensions."""
-    return comparison.estimates[model].droplevel("quantity").dropna().unstack("dimension", sort=False)
+    values = comparison.estimates[model].droplevel("quantity").dropna()
+    return values.unstack("dimension").loc[values.index.unique("variable")]
 
 
 def standard_error(by_fold):
