@@ -47,7 +47,7 @@ class Estimates(NamedTuple):
             return None
         if self.directed:
             guide = next(iter(self.directed))
-            order, flips = alignment(own[guide], theirs[guide])
+            order, flips, *_ = alignment(own[guide], theirs[guide])
             own |= {name: values[:, order] * flips for name, values in self.directed.items()}
         return np.concatenate([values.ravel(order="F") for values in own.values()])
 

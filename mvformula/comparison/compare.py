@@ -11,7 +11,7 @@ from mvformula.base.results import Results
 from mvformula.common.procrustes import procrustes
 from mvformula.comparison.folds import validate_together
 from mvformula.comparison.footing import check_footing, named
-from mvformula.numerics.alignment import alignment, congruence, matches
+from mvformula.numerics.alignment import alignment, congruence
 from mvformula.output.cells import Kind
 from mvformula.output.style import Style
 from mvformula.output.summary import Printable, Summary
@@ -158,7 +158,7 @@ def _aligned(fits: dict[str, Results]) -> Iterator[tuple[str, dict[tuple[str, st
             elif len(shared := guide.index.intersection(reference.index)):
                 ours, theirs = (frame[~frame.index.duplicated()].loc[shared].to_numpy() for frame in (guide, reference))
                 if quantity in ("Loadings", "Category scores"):
-                    (targets, _, cosines), (order, flips) = matches(ours, theirs), alignment(ours, theirs)
+                    order, flips, targets, cosines = alignment(ours, theirs)
                     numbers[: len(targets)] = targets + 1
                     measures = {"congruence": np.abs(cosines).mean()} if len(shared) > max(theirs.shape[1], 2) else {}
                 else:

@@ -1,5 +1,7 @@
 """Match the dimensions of one solution to another's, since their order and signs are arbitrary."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
@@ -10,16 +12,19 @@ def congruence(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return first.T @ second / np.maximum(lengths, 1e-300)
 
 
-def matches(loadings: np.ndarray, reference: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Pair columns for the most congruence; return the reference's, their partners, and each pair's coefficient."""
-    cosines = congruence(reference, loadings)
-    targets, partners = linear_sum_assignment(np.abs(cosines), maximize=True)
-    return targets, partners, cosines[targets, partners]
+class Alignment(NamedTuple):
+    """The `order` and `flips` of some columns; for the matched ones, their `targets` in the reference and `cosines`."""
+
+    order: np.ndarray
+    flips: np.ndarray
+    targets: np.ndarray
+    cosines: np.ndarray
 
 
-def alignment(loadings: np.ndarray, reference: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the order and signs that make the columns most congruent with the reference's; spare ones come last."""
-    _, order, cosines = matches(loadings, reference)
-    flips = np.where(cosines < 0, -1.0, 1.0)
-    spare = sorted(set(range(loadings.shape[1])).difference(order))
-    return np.append(order, spare).astype(int), np.append(flips, np.ones(len(spare)))
+def alignment(loadings: np.ndarray, reference: np.ndarray) -> Alignment:
+    """Find the order and signs that make the columns most congruent with the reference's; spare ones come last."""
+    every = congruence(reference, loadings)
+    targets, order = linear_sum_assignment(np.abs(every), maximize=True)
+    cosines, spare = every[targets, order], sorted(set(range(loadings.shape[1])).difference(order))
+    flips = np.append(np.where(cosines < 0, -1.0, 1.0), np.ones(len(spare)))
+    return Alignment(np.append(order, spare).astype(int), flips, targets, cosines)
