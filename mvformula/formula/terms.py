@@ -10,10 +10,12 @@ from dataclasses import replace
 
 import patsy
 
+from mvformula import caller
 from mvformula.data.source import Source
 from mvformula.errors import FormulaError, TooLargeError
 from mvformula.formula.expression import Expression
 from mvformula.formula.functions import FACTOR_MARKS, FUNCTIONS
+from mvformula.formula.selection import Selection, is_padding, memory_of
 from mvformula.formula.tokens import Token, error_at, tokenize
 from mvformula.formula.variables import Variable, VariableReader, as_expression, closing_bracket, split_arguments
 from mvformula.records import record
@@ -22,7 +24,7 @@ Term = tuple[str, ...]
 """The keys of the variables that a term multiplies."""
 
 MOST_INTERACTIONS = 20_000
-_KNOWN_FUNCTIONS = {*FUNCTIONS, *FACTOR_MARKS, "cbind", "Q"}
+_KNOWN_FUNCTIONS = {*FUNCTIONS, *FACTOR_MARKS, "cbind", "cols", "Q"}
 
 
 @record
@@ -70,7 +72,7 @@ def parse(formula: str, source: Source, covariates: str | None = None, reserved:
     for name in sorted(sides, key=dotted.__contains__):
         taken.update(column for variable in variables.values() for column in variable.inputs)
         free = [column for column in source.names if column not in taken] if name in dotted else []
-        dot = [parser.register(Variable.of_column(column)) for column in free if not _is_padding(source, column)]
+        dot = [parser.register(Variable.of_column(column)) for column in free if not is_padding(source, column)]
         terms[name] = parser.terms(sides[name], dot, is_left=name == "left")
     keys = keys_of(terms["left"] + terms["right"] + controls)
     for key in keys:
@@ -84,6 +86,7 @@ def parse(formula: str, source: Source, covariates: str | None = None, reserved:
 
 def updated(old: Formula, change: str, source: Source) -> str:
     """Write the formula in which each `.` of `change` stands for that side of the old one."""
+    source.constants.pop(memory_of(change), None)
     parser = _Parser(change, source, dict(old.variables))
     left, right = parser.sides()
     new = Formula(
@@ -97,15 +100,6 @@ def updated(old: Formula, change: str, source: Source) -> str:
 
 def _is_dot(token: Token) -> bool:
     return token.kind == "word" and token.text == "."
-
-
-def _is_padding(source: Source, column: str) -> bool:
-    """Recognise the empty, nameless columns that a spreadsheet leaves beside a table."""
-    return (
-        column.startswith("Unnamed: ")
-        and len(source.frame) > 0
-        and bool(source.frame.iloc[:, source.names[column]].isna().all())
-    )
 
 
 class _Parser:
@@ -246,7 +240,18 @@ class _Parser:
         self._pass_calls_and_attributes()
         tokens = self._side[start : self._at]
         arguments = split_arguments(tokens[2:-1]) if self.reader.is_call(tokens, "cbind") else [tokens]
-        return [self.register(as_expression(self.reader.read(argument))) for argument in arguments]
+        spelt = [each for argument in arguments for each in self._spelt_out(argument)]
+        return [self.register(as_expression(self.reader.read(each))) for each in spelt]
+
+    def _spelt_out(self, tokens: list[Token]) -> list[list[Token]]:
+        """Write `cols(...)`, alone or as the variable of `C()`, once for each of its columns."""
+        is_marked = self.reader.is_call(tokens, *FACTOR_MARKS) and len(tokens) > 3
+        call = split_arguments(tokens[2:-1])[0] if is_marked else tokens
+        if not self.reader.is_call(call, "cols") or caller.is_own(self.source.outside("cols")):
+            return [tokens]
+        before, after = (tokens[:2], tokens[2 + len(call) :]) if is_marked else ([], [])
+        names = Selection(self.reader, call).columns()
+        return [[*before, Token("quoted", name, call[0].start, call[-1].end), *after] for name in names]
 
     def _pass_calls_and_attributes(self) -> None:
         while self._at < len(self._side):

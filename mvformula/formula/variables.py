@@ -117,6 +117,14 @@ class VariableReader:
             and closing_bracket(self.formula, tokens, 1) == len(tokens) - 1
         )
 
+    def constant(self, tokens: list[Token], usage: str) -> Foreign:
+        """Evaluate an argument that reads no column."""
+        code, _, constants = self._translate(tokens, rows=False)
+        try:
+            return eval(code, constants)
+        except Exception as error:
+            raise error_at(self.formula, tokens[0]._replace(end=tokens[-1].end), usage) from error
+
     def _written(self, tokens: list[Token], write_name: Callable[[str], str]) -> str:
         """Return the tokens as they were typed, with half-width operators."""
         pieces = []
@@ -259,6 +267,8 @@ class VariableReader:
             return self.source.describe_absence(name)
         if name in R_EQUIVALENTS:
             return f"There is no function '{name}'. Write {R_EQUIVALENTS[name]}."
+        if name == "cols":
+            return "cols() stands for whole terms, alone or inside C(). Apply other functions to each column by name."
         if name in FACTOR_MARKS:
             return f"{name}() must enclose the whole variable, as in {name}(x > 3)."
         return f"There is no function '{name}'.{suggestion(name, [*FUNCTIONS, *FACTOR_MARKS])}"
