@@ -26,7 +26,7 @@ from mvformula.numerics.principal import principal_axes
 
 
 class PCR(PCROptions, Model[PCRSolution, PCRResults]):
-    """Principal component regression: responses on the first components of the predictors, both standardised.
+    """Principal component regression: responses on the first components of the predictors.
 
     Parameters
     ----------
@@ -38,6 +38,8 @@ class PCR(PCROptions, Model[PCRSolution, PCRResults]):
         The predictors' components to keep, as for `pca`. But `"cv"` keeps those that predict best.
     y_ncomp : int, float or str, optional
         Regress this many of the responses' components, in place of the responses themselves.
+    scale : bool
+        Standardise the predictors and the responses; otherwise only centre them.
     seed : int or None
         For the rules that are random.
 
@@ -79,8 +81,11 @@ class PCR(PCROptions, Model[PCRSolution, PCRResults]):
         y_ncomp = like.y.retention.count if like and self.y_ncomp else self.y_ncomp
         tested = rows.moments(both := self.right + self.left, tested=like is None)
         moments = replace(tested, squared=None)
-        check_scalable(moments, both)
-        x, y = (principal_axes(moments.select(own), True) for own in np.split(np.arange(len(both)), [len(self.right)]))
+        of_x, of_y = (moments.select(own) for own in np.split(np.arange(len(both)), [len(self.right)]))
+        if self.scale or of_x.is_constant.all():
+            check_scalable(of_x, self.right)
+        check_scalable(of_y, self.left)
+        x, y = principal_axes(of_x, self.scale), principal_axes(of_y, self.scale)
         y_kept = retain("y_ncomp", y_ncomp, y, rows, self.left, self.seed)
         if ncomp == "cv":
             kept = most_predictive(x, y, rows, both, self.seed)

@@ -11,6 +11,7 @@ class PCROptions(Options):
 
     ncomp: Count = field(default=None, kw_only=False)
     y_ncomp: Count = None
+    scale: bool = True
     seed: int | None = 0
 
     def check(self) -> None:

@@ -48,7 +48,7 @@ class PCRPrintout(Printout[PCRResults]):
 
     def facts(self) -> Iterator[Fact]:
         results = self.results
-        yield say("components.scaling"), say("components.standardised")
+        yield say("components.scaling"), say("components.standardised" if results.options.scale else "pcr.centred")
         yield say("components.predictors"), _kept(results.x_pca)
         yield say("components.responses"), _kept(results.y_pca) if self.reduces_y else say("components.each_response")
         yield from self.predictors.coding_facts()
@@ -71,7 +71,8 @@ class PCRPrintout(Printout[PCRResults]):
         }
 
     def _regression(self) -> Table:
-        declared = table("regression", self.results.regression, say("components.additive"))
+        note = say("components.additive" if self.results.options.scale else "pcr.additive")
+        declared = table("regression", self.results.regression, note)
         stubs = {"response": say("symbols.response"), "component": say("components.stub_component")}
         titles = {(0, name): title for name, title in self._regressed.items()}
         return replace(declared, headings={**declared.headings, **stubs}, row_titles=titles)
@@ -98,12 +99,14 @@ class PCRPrintout(Printout[PCRResults]):
         )
 
     def sentences(self) -> Iterator[Wording]:
-        results, x, names = self.results, self.results.x_pca, self._regressed
-        yield say("components.pcr_opening", n=x.nobs, count=x.ncomp, share=_share(x))
+        results, x, names, scale = self.results, self.results.x_pca, self._regressed, self.results.options.scale
+        yield say("components.pcr_opening" if scale else "pcr.opening", n=x.nobs, count=x.ncomp, share=_share(x))
         yield from reason_reported(x.solution.retention, x.options.ncomp)
         if self.reduces_y:
             y = results.y_pca
-            yield say("components.responses_reduced", count=y.ncomp, share=_share(y))
+            yield say(
+                "components.responses_reduced" if scale else "pcr.responses_reduced", count=y.ncomp, share=_share(y)
+            )
             yield from reason_reported(y.solution.retention, y.options.ncomp)
         yield from self.predictors.coding_sentences()
         for name, test in results.tests.iterrows():

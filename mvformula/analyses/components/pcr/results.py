@@ -48,7 +48,7 @@ class PCRResults(Predicting[PCROptions, PCRSolution]):
 
     def _pca(self, side: PCASolution, terms: list[Term], ncomp: Count) -> PCAResults:
         formula = Formula([], terms, [], self.design.formula.variables)
-        options = {name: getattr(self.options, name) for name in ("weights", "weight_type", "missing", "seed")}
+        options = {name: getattr(self.options, name) for name in ("weights", "weight_type", "missing", "scale", "seed")}
         options |= {"formula": f"~ {formula.write(terms)}", "ncomp": ncomp}
         fit = PCA.assembled(self.rows.under(self.design.with_formula(formula)), options).present(side)
         if not self.rows.are_present:
@@ -99,7 +99,7 @@ class PCRResults(Predicting[PCROptions, PCRSolution]):
         return self._residuals()
 
     def _regressed(self) -> tuple[pd.Index, Floats, Floats, Floats]:
-        """Return the standardised responses or their components: names, root, and explained and residual squares."""
+        """Return the scaled responses or their components: names, root, and explained and residual squares."""
         fit = self.solution
         names, targets = fit.outcome.names, fit.responses
         if self.options.y_ncomp is not None:
@@ -109,7 +109,7 @@ class PCRResults(Predicting[PCROptions, PCRSolution]):
 
     @property
     def regression(self) -> pd.DataFrame:
-        """Each standardised response, or response component, on the predictors' components.
+        """Each response, or response component, on the predictors' components; standardised, unless `scale=False`.
 
         The columns are `coef`, `std_err`, `statistic` (t), `pvalue` and the `rsquared` that the component adds.
         """

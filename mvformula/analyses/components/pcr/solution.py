@@ -53,7 +53,7 @@ class PCRSolution:
 
     @cached_property
     def responses(self) -> Floats:
-        """The root of the standardised responses."""
+        """The root of the scaled responses."""
         return self.y.axes.standardised()
 
     def regress(self, targets: Floats) -> Floats:
@@ -62,24 +62,29 @@ class PCRSolution:
 
     @cached_property
     def slopes(self) -> Floats:
-        """The slopes of the standardised responses on the components, by way of the responses' own components."""
+        """The slopes of the scaled responses on the components, by way of the responses' own components."""
         return self.regress(self.responses @ self.y.basis) @ self.y.basis.T
+
+    @property
+    def _scaled_params(self) -> Floats:
+        return self.x.basis @ self.slopes
 
     @property
     def std_params(self) -> Floats:
         """The slopes between standardised variables."""
-        return self.x.basis @ self.slopes
+        return self._scaled_params * self.x.axes.sd[:, None] / self.y.axes.sd
 
     @property
     def params(self) -> Floats:
         """The intercepts and slopes in the original units."""
         x, y = self.x.axes, self.y.axes
-        slopes = self.std_params * y.scale / x.scale[:, None]
+        slopes = self._scaled_params * y.scale / x.scale[:, None]
         return np.vstack([y.moments.mean - x.moments.mean @ slopes, slopes])
 
     def predict(self, sample: Sample) -> Floats:
         """Return each row's responses."""
-        return np.asarray(self.x.combine(sample, self.std_params * self.y.axes.scale) + self.y.axes.moments.mean)
+        y = self.y.axes
+        return np.asarray(self.x.combine(sample, self._scaled_params * y.scale) + y.moments.mean)
 
     def estimates(self) -> dict[Quantity, Floats]:
         """Return what the bootstrap follows."""
