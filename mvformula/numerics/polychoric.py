@@ -1,13 +1,16 @@
-"""Polychoric and polyserial correlations in two steps: thresholds from each item's margin, then each pair's maximum."""
+"""Polychoric and polyserial correlations in two steps: thresholds from each item's margin, then each pair's maximum.
+
+Each estimator returns three layers: the correlations, their likelihood-ratio statistics per case if they are `tested`,
+and 1 where an empty cell was filled.
+"""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations_with_replacement
+from itertools import product
 
 import numpy as np
-from scipy import special
 
 from mvformula.arrays import Bools, Floats, Ints
-from mvformula.numerics.polychoric_likelihood import Series, Tables, bell, closed, cuts_of
+from mvformula.numerics.polychoric_likelihood import Likelihood, Series, Tables, closed, cuts_of, normal_scores
 from mvformula.progress import progress
 
 _CELLS_AT_ONCE, _ROWS_AT_ONCE = 40_000, 4_096
@@ -35,104 +38,117 @@ def thresholds(tables: Floats, levels: Sequence[Floats]) -> list[Floats]:
     return [cuts_of(margin) if len(margin) > 1 else np.empty(0) for margin in margins]
 
 
-def polychoric(tables: Floats, cuts: Sequence[Floats], sizes: Ints, unit: Floats | float = 1.0) -> Floats:
-    """Correlate the items of `cross_tables`, in which a case weighs about a `unit`, or one for each pair."""
-    found = np.full((len(sizes), len(sizes)), np.nan)
-    units, starts = np.broadcast_to(unit, found.shape), sizes.cumsum() - sizes
-    padded = np.zeros((sizes.max(), len(sizes)))
-    for place, own in enumerate(cuts):
-        padded[: len(own), place] = own
-    for first, second in progress(list(_batches(sizes)), "Correlating items"):
-        rows, columns = (starts[each] + np.arange(sizes[each[0]])[:, None] for each in (first, second))
-        counts = tables[rows[:, None], columns]
+def padded(rows: Sequence[Floats]) -> Floats:
+    """Stack vectors, with NaN after the end of each."""
+    table = np.full((len(rows), max(map(len, rows), default=0)), np.nan)
+    for row, values in zip(table, rows, strict=True):
+        row[: len(values)] = values
+    return table
+
+
+def by_shape(cuts: Floats, first: Ints, second: Ints) -> Iterator[tuple[Ints, Floats, Floats]]:
+    """Yield runs of pairs whose tables have one shape: their places, and columns of their `padded` thresholds."""
+    counts = np.isfinite(cuts).sum(axis=1)
+    for rows, columns in product(np.unique(counts[counts > 0]), repeat=2):
+        places = np.flatnonzero((counts[first] == rows) & (counts[second] == columns))
+        step = max(_CELLS_AT_ONCE // ((rows + 1) * (columns + 1)), 1)
+        for run in (places[at : at + step] for at in range(0, len(places), step)):
+            yield run, cuts[first[run], :rows].T.copy(), cuts[second[run], :columns].T.copy()
+
+
+def polychoric(tables: Floats, levels: Sequence[Floats], unit: float = 1.0, tested: bool = False) -> Floats:
+    """Correlate the items of `cross_tables`, in which a case weighs about a `unit`."""
+    sizes = np.array([len(values) for values in levels])
+    found, starts = np.full((3, len(sizes), len(sizes)), np.nan), sizes.cumsum() - sizes
+    # With the smaller item first there are fewer shapes.
+    first, second = sizes.argsort(kind="stable")[np.array(np.triu_indices(len(sizes), 1))]
+    for run, h, k in progress(list(by_shape(padded(thresholds(tables, levels)), first, second)), "Correlating items"):
+        a, b = first[run], second[run]
+        counts = tables[starts[a] + np.arange(len(h) + 1)[:, None, None], starts[b] + np.arange(len(k) + 1)[:, None]]
         varies = (counts.any(axis=1).sum(axis=0) > 1) & (counts.any(axis=0).sum(axis=0) > 1)
-        first, second, counts = first[varies], second[varies], counts[..., varies]
-        h, k = padded[: len(rows) - 1, first], padded[: len(columns) - 1, second]
-        with np.errstate(all="ignore"):
-            found[first, second] = found[second, first] = _of_tables(counts, h, k, units[first, second])
-    np.fill_diagonal(found, np.where(sizes > 1, 1, np.nan))
+        a, b, counts, h, k = (each.compress(varies, axis=-1) for each in (a, b, counts, h, k))
+        found[:, a, b] = found[:, b, a] = _of_tables(counts, h, k, unit, tested)
+    np.fill_diagonal(found[0], np.where(sizes > 1, 1, np.nan))
     return found
 
 
-def _batches(sizes: Ints) -> Iterator[tuple[Ints, Ints]]:
-    """Yield the pairs, in runs whose tables have one shape."""
-    for rows, columns in combinations_with_replacement(np.unique(sizes[sizes > 1]), 2):
-        is_wanted = np.outer(sizes == rows, sizes == columns)
-        first, second = np.nonzero(np.triu(is_wanted, 1) if rows == columns else is_wanted)
-        step = max(_CELLS_AT_ONCE // (rows * columns), 1)
-        yield from ((first[at : at + step], second[at : at + step]) for at in range(0, len(first), step))
-
-
-def _of_tables(counts: Floats, h: Floats, k: Floats, unit: Floats) -> Floats:
-    is_fourfold = counts.shape[:2] == (2, 2)
-    counts = _filled(counts, unit) if is_fourfold else counts
+@np.errstate(all="ignore")
+def _of_tables(counts: Floats, h: Floats, k: Floats, unit: float, tested: bool) -> Floats:
+    empty = (counts == 0).sum(axis=(0, 1)) * (counts.shape[:2] == (2, 2))
+    counts = np.where(empty == 1, _filled(counts, unit), counts) if empty.any() else counts
     shares = counts / counts.sum(axis=(0, 1))
-    x, y = _normal_scores(h)[:, None], _normal_scores(k)
-    start = (shares * x * y).sum(axis=(0, 1)) / (shares * x * x).sum(axis=(0, 1)) / (shares * y * y).sum(axis=(0, 1))
-    rho = Tables(shares, h, k).climb(start)
-    if is_fourfold:
-        rho = np.where((counts == 0).any(axis=(0, 1)), np.where(counts[0, 0] > 0, 1, -1), rho)
-    return rho
+    x, y = normal_scores(h)[:, None], normal_scores(k)
+    xy, xx, yy = ((shares * each).sum(axis=(0, 1)) for each in (x * y, x * x, y * y))
+    found = _maximum(Tables(shares, h, k), xy / xx / yy, tested)
+    found[0], found[2] = np.where(empty == 2, np.where(counts[0, 0] > 0, 1, -1), found[0]), empty == 1
+    return found
 
 
-def _filled(counts: Floats, unit: Floats) -> Floats:
+def _filled(counts: Floats, unit: float) -> Floats:
     """Move half a case into the one empty cell of a 2 x 2 table, and keep the margins. A light case gives half."""
-    is_empty, pattern = counts == 0, np.array([[1, -1], [-1, 1]])[..., None]
-    change = pattern * (is_empty * pattern).sum(axis=(0, 1)) * (is_empty.sum(axis=(0, 1)) == 1)
+    pattern = np.array([[1, -1], [-1, 1]])[..., None]
+    change = pattern * ((counts == 0) * pattern).sum(axis=(0, 1))
     return np.asarray(counts + change * np.minimum(unit, np.where(change < 0, counts, np.inf).min(axis=(0, 1))) / 2)
 
 
-def _normal_scores(cuts: Floats) -> Floats:
-    """Return the mean of a standard normal variable between each two thresholds."""
-    shares = np.diff(closed(special.ndtr(cuts), 0, 1), axis=0)
-    return np.asarray(-np.diff(closed(bell(cuts), 0, 0), axis=0) / np.maximum(shares, 1e-300))
-
-
-def polyserial(
-    values: Floats, answers: Floats, levels: Sequence[Floats], cuts: Sequence[Floats], weights: Floats | None = None
-) -> Floats:
-    """Correlate each column of `values`, a row of the result, with each of `answers`."""
-    found = np.full((values.shape[1], len(levels)), np.nan)
-    weights = np.ones(len(values)) if weights is None else weights
-    step = max(_CELLS_AT_ONCE // max(len(values), 1), 1)
-    runs = [(row, at) for at in range(0, len(levels), step) for row in range(len(found))]
-    for row, at in progress(runs, "Correlating items with numbers"):
-        items = np.arange(at, min(at + step, len(levels)))
-        if row == 0:
-            codes = np.array([levels[item].searchsorted(np.rint(answers[:, item])) for item in items])
-            ends = [np.append(closed(cuts[item]), 2e4) for item in items]
-            below, above = (np.array([e[c + up] for e, c in zip(ends, codes, strict=True)]) for up in (0, 1))
-            is_known = ~np.isnan(answers[:, items].T)
-            below[~is_known], above[~is_known] = -1e4, 1e4
-        x, has = values[:, row], ~np.isnan(values[:, row])
-        both = is_known & has
-        varies = _varies(below, both) & _varies(np.broadcast_to(x, both.shape), both)
-        if varies.any():
-            x = np.where(has, x - np.average(x[has], weights=weights[has]), 0)
-            x /= np.sqrt(weights @ (x * x) / weights[has].sum())
-            shares = both[varies] * weights
-            shares /= shares.sum(axis=1, keepdims=True)
-            scores = np.array([np.append(_normal_scores(cuts[i]), 0)[c] for i, c in zip(items, codes, strict=True)])[
-                varies
-            ]
-            with np.errstate(all="ignore"):
-                start = (shares * scores) @ x / (shares * scores**2).sum(axis=1)
-                found[row, items[varies]] = Series(x, below[varies], above[varies], shares).climb(start)
+def _maximum(likelihood: Likelihood, start: Floats, tested: bool) -> Floats:
+    found = np.zeros((3, len(start)))
+    found[0] = likelihood.climb(start)
+    if tested:
+        found[1] = 2 * np.maximum(likelihood.height(found[0]) - likelihood.height(0 * start), 0)
     return found
 
 
+@np.errstate(all="ignore")
+def polyserial(
+    values: Floats,
+    answers: Floats,
+    levels: Sequence[Floats],
+    cuts: Sequence[Floats],
+    weights: Floats | None = None,
+    tested: bool = False,
+) -> Floats:
+    """Correlate each column of `values`, a row of the result, with each of `answers`."""
+    found = np.full((3, values.shape[1], len(levels)), np.nan)
+    weights = np.ones(len(values)) if weights is None else weights
+    has = ~np.isnan(values.T)
+    known = has @ weights[:, None]
+    scores = np.where(has, values.T - np.nan_to_num(values.T) @ weights[:, None] / known, 0)
+    scores /= np.sqrt((scores * scores) @ weights[:, None] / known)
+    step, held = max(_CELLS_AT_ONCE // max(len(values), 1), 1), -1
+    for at, row in progress(list(product(range(0, len(levels), step), range(len(scores)))), "Correlating numbers"):
+        if at != held:
+            items, held = np.arange(at, min(at + step, len(levels))), at
+            below, above, means = np.stack([_around(answers[:, i], levels[i], cuts[i]) for i in items], axis=1)
+        both, x = ~np.isnan(answers[:, items].T) & has[row], scores[row]
+        varies = _varies(below, both) & _varies(np.broadcast_to(x, both.shape), both)
+        shares, y = both[varies] * weights, means[varies]
+        shares /= shares.sum(axis=1, keepdims=True)
+        start = (shares * y) @ x / (shares * y * y).sum(axis=1)
+        found[:, row, items[varies]] = _maximum(Series(x, below[varies], above[varies], shares), start, tested)
+    return found
+
+
+def _around(answers: Floats, levels: Floats, cuts: Floats) -> Floats:
+    """Return the thresholds below and above each answer, and its normal score. A gap may lie anywhere."""
+    ends = closed(cuts)
+    table = np.c_[[ends[:-1], ends[1:], normal_scores(cuts)], [ends[0], ends[-1], 0]]
+    return np.asarray(table[:, levels.searchsorted(np.rint(answers))])
+
+
 def _varies(values: Floats, is_used: Bools) -> Bools:
-    return np.asarray(
-        values.max(axis=1, where=is_used, initial=-np.inf) > values.min(axis=1, where=is_used, initial=np.inf)
-    )
+    highest = values.max(axis=1, where=is_used, initial=-np.inf)
+    return np.asarray(highest > values.min(axis=1, where=is_used, initial=np.inf))
 
 
-def joined(pearson: Floats, ordinal: Bools, among_items: Floats, with_numbers: Floats) -> Floats:
-    """Put the correlations of the items, and those of the other columns with them, into a copy of Pearson's."""
-    matrix = pearson.copy()
-    matrix[np.ix_(ordinal, ordinal)] = among_items
-    matrix[np.ix_(~ordinal, ordinal)], matrix[np.ix_(ordinal, ~ordinal)] = with_numbers, with_numbers.T
-    return matrix
+def joined(ordinal: Bools, among_items: Floats, with_numbers: Floats, pearson: Floats) -> Floats:
+    """Lay out the layers for all the columns. Pairs of two numbers have their `pearson`, and NaN beneath it."""
+    items, numbers = np.flatnonzero(ordinal), np.flatnonzero(~ordinal)[:, None]
+    found = np.full((3, *pearson.shape), np.nan)
+    found[0] = pearson
+    found[:, items[:, None], items] = among_items
+    found[:, numbers, items] = found[:, items, numbers] = with_numbers
+    return found
 
 
 def latent_matrix(values: Floats, ordinal: Bools, pearson: Floats, weights: Floats | None = None) -> Floats:
@@ -140,14 +156,7 @@ def latent_matrix(values: Floats, ordinal: Bools, pearson: Floats, weights: Floa
     if not ordinal.any():
         return pearson
     answers = values[:, ordinal]
-    levels = [levels_of(column) for column in answers.T]
+    levels = [np.unique(np.rint(column[~np.isnan(column)])) for column in answers.T]
     tables = cross_tables(answers, levels, weights)
-    cuts, sizes = thresholds(tables, levels), np.array([len(each) for each in levels])
-    with_numbers = polyserial(values[:, ~ordinal], answers, levels, cuts, weights)
-    return joined(pearson, ordinal, polychoric(tables, cuts, sizes), with_numbers)
-
-
-def levels_of(answers: Floats) -> Floats:
-    """Return the whole numbers that occur, in order."""
-    levels = np.unique(np.rint(answers))
-    return np.asarray(levels[~np.isnan(levels)])
+    with_numbers = polyserial(values[:, ~ordinal], answers, levels, thresholds(tables, levels), weights)
+    return np.asarray(joined(ordinal, polychoric(tables, levels), with_numbers, pearson)[0])

@@ -125,9 +125,34 @@ def closed(cuts: Floats, low: float = -1e4, high: float = 1e4) -> Floats:
     return ends
 
 
-def bell(x: Floats) -> Floats:
-    """Return the standard normal density."""
-    return np.asarray(np.exp(-x * x / 2) / np.sqrt(2 * np.pi))
+def normal_scores(cuts: Floats) -> Floats:
+    """Return the mean of a standard normal variable between each two thresholds."""
+    heights = closed(np.exp(-cuts * cuts / 2) / np.sqrt(2 * np.pi), 0, 0)
+    return np.asarray(-np.diff(heights, axis=0) / np.maximum(_between(special.ndtr(cuts)), _TINY))
+
+
+@np.errstate(all="ignore")
+def variance(h: Floats, k: Floats, rho: Floats) -> Floats:
+    """Return n times the large-sample variance of the two-step estimate, under the model.
+
+    The score is uncorrelated with any function of one item. So the errors of the thresholds only add to its own.
+    """
+    chances = np.maximum(_chances(h, k, rho), 0)
+    scores = np.where(chances > 1e-14, _by_cell(_density(h[:, None], k, rho)[0]) / chances, 0)
+    information = (chances * scores * scores).sum(axis=(0, 1))
+    pull = _pull(scores, h, k, rho)[:, None] + _pull(scores.swapaxes(0, 1), k, h, rho)
+    pull -= (chances * pull).sum(axis=(0, 1))
+    return np.asarray((information + (chances * pull * pull).sum(axis=(0, 1))) / information**2)
+
+
+def _pull(scores: Floats, h: Floats, k: Floats, rho: Floats) -> Floats:
+    """Return how a case in each row moves the expected score, through the rows' thresholds, up to a constant."""
+    along = _between(special.ndtr((k[:, None] - rho * h) / np.sqrt(1 - rho * rho))).swapaxes(0, 1)
+    return closed((np.diff(scores, axis=0) * along).sum(axis=1).cumsum(axis=0), 0, 0)[:-1]
+
+
+def _between(cumulative: Floats) -> Floats:
+    return np.diff(closed(cumulative, 0, 1), axis=0)
 
 
 def _log_between(low: Floats, high: Floats) -> Floats:
@@ -172,7 +197,7 @@ def _chances(h: Floats, k: Floats, rho: Floats) -> Floats:
 
 
 def _from_zero(h: Floats, k: Floats, rho: Floats) -> Floats:
-    rows, columns = (np.diff(closed(special.ndtr(cuts), 0, 1), axis=0) for cuts in (h, k))
+    rows, columns = _between(special.ndtr(h)), _between(special.ndtr(k))
     products, squares, angle = h[:, None] * k, (h[:, None] ** 2 + k * k) / 2, np.arcsin(rho)
     total = np.zeros(products.shape)
     for node, weight in zip(*_FEW_NODES, strict=True):
