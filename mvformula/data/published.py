@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from mvformula.arrays import Floats, Foreign
+from mvformula.arrays import Foreign
 from mvformula.data.covariance import Covariance, MatrixOrigin
 from mvformula.data.square import read_square, symmetric
 from mvformula.errors import DataError, check_number, listed
+from mvformula.numerics.nearest import is_indefinite, nearest_correlations
 
 _MOST_DIGITS = 12
-_MOST_PROJECTIONS = 1_000
 
 
 def from_cov(matrix: Foreign, nobs: float, *, sd: Foreign = None, means: Foreign = None) -> Covariance:
@@ -49,7 +49,7 @@ def from_cov(matrix: Foreign, nobs: float, *, sd: Foreign = None, means: Foreign
         row, column = np.argwhere(np.isnan(values))[0]
         raise DataError(f"The matrix has no value for ('{labels[row]}', '{labels[column]}'). Give every pair.")
     correlations, repair = values / scales, 0.0
-    if np.linalg.eigvalsh(correlations)[0] < -1e-8:
+    if is_indefinite(correlations):
         values = _repaired(correlations, _slack(table.to_numpy(), variances), labels) * scales
         repair = float(np.abs(values / scales - correlations).max())
     if sd is not None:
@@ -93,7 +93,7 @@ def _repaired(correlations: np.ndarray, slack: np.ndarray, labels: pd.Index) -> 
     eigenvalues, vectors = np.linalg.eigh(correlations)
     weakest = np.abs(vectors[:, 0])
     if -eigenvalues[0] <= weakest @ slack @ weakest + 1e-12:
-        nearest = _nearest_correlations(correlations)
+        nearest = nearest_correlations(correlations)
         # Every correlation matrix lies at least as far along this change as the nearest does.
         change = np.abs(nearest - correlations)
         if np.vdot(change, change) <= np.vdot(change, slack) * (1 + 1e-6):
@@ -103,22 +103,6 @@ def _repaired(correlations: np.ndarray, slack: np.ndarray, labels: pd.Index) -> 
         "by more than its rounding explains, so no data could give it. Check the entries of "
         f"{listed(labels[np.argsort(-weakest)[:3]])} for a typing error; pairwise deletion is another cause."
     )
-
-
-def _nearest_correlations(matrix: np.ndarray) -> np.ndarray:
-    """Project in turn on the semi-definite matrices and the unit diagonal, with Dykstra's correction (Higham, 2002)."""
-    shifted = matrix.copy()
-    for _ in range(_MOST_PROJECTIONS):
-        eigenvalues, vectors = np.linalg.eigh(shifted)
-        root = vectors * np.sqrt(np.maximum(eigenvalues, 0))
-        diagonal = (root**2).sum(axis=1)
-        if np.abs(diagonal - 1).max() < 1e-12:
-            break
-        shifted += np.diag(1 - diagonal)
-    root /= np.sqrt(diagonal)[:, None]
-    nearest: Floats = root @ root.T
-    np.fill_diagonal(nearest, 1)
-    return nearest
 
 
 def _per_variable(option: str, values: Foreign, labels: pd.Index) -> pd.Series:

@@ -8,6 +8,7 @@ import numpy as np
 from mvformula.arrays import Array, Floats, Ints
 from mvformula.data.columns import Column, ColumnType
 from mvformula.design.coding import Coding
+from mvformula.design.ordinal import Latent
 from mvformula.design.refusals import check_square
 from mvformula.design.rows import Rows
 from mvformula.design.sample import Sample
@@ -39,6 +40,10 @@ class Correlations:
         first four powers.
     effects : ndarray or None
         With such weights, `[a, b]` is the design effect of `a` in that pair, relative to Kish's.
+    steps : int
+        The iterations of EM, where that gave the estimates, and whether they `converged`.
+    latent : Latent or None
+        What lies behind polychoric correlations.
     """
 
     matrix: Floats
@@ -46,6 +51,9 @@ class Correlations:
     sd: Floats
     powers: Floats
     effects: Floats | None = None
+    steps: int = 0
+    converged: bool = True
+    latent: Latent | None = None
 
     @property
     def counts(self) -> Floats:
@@ -70,13 +78,20 @@ class Correlations:
             return degrees_of(tuple(powers), x, y)
 
 
+def gaps_in(rows: Rows, coding: Coding) -> bool:
+    """Say whether the rows in use lack some of these variables. Of partitions, say whether they may."""
+    if not rows.are_present or rows.design.optional.isdisjoint(coding.keys):
+        return False
+    sample = rows.sample
+    return rows.are_partitioned or any(
+        gaps[sample.rows].any() for key in coding.keys if (gaps := sample.columns[key].gaps) is not None
+    )
+
+
 def correlate(rows: Rows, coding: Coding, method: Method = "pearson") -> Correlations:
     """Correlate plain variables. Gaps in those that the design made optional are left out pair by pair."""
     check_square(coding, MOST_VARIABLES)
-    has_gaps = rows.are_present and not rows.design.optional.isdisjoint(coding.keys)
-    if has_gaps and rows.in_memory:
-        has_gaps = any(rows.sample.columns[key].gaps is not None for key in coding.keys)
-    if has_gaps:
+    if has_gaps := gaps_in(rows, coding):
         matrices = 12 if rows.sample.cases_weigh_alike else 30
         check_fits(matrices * len(coding) ** 2, f"The pairs of {len(coding):,} variables", "Use fewer variables.")
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -50,20 +50,24 @@ class Request:
     formula: Formula
     roles: Roles = Roles()
     weights: str | None = None
-    missing: Literal["drop", "raise", "pairwise"] = "drop"
+    missing: Literal["drop", "raise", "pairwise", "em"] = "drop"
     weight_type: WeightType | None = None
     weight_scale: WeightScale | None = None
 
 
 @record
 class RowCounts:
-    """How many rows there are, how many are complete and used, their `weight`, and each column's missing cells."""
+    """How many rows there are, how many are complete and used, their `weight`, and each column's missing cells.
+
+    `partial` counts the incomplete rows that have a weight and some variable of the right side.
+    """
 
     length: int = 0
     complete: int = 0
     used: int = 0
     weight: float = 0.0
     gaps: dict[str, int] = field(default_factory=dict)
+    partial: int = 0
 
     def __add__(self, other: "RowCounts") -> "RowCounts":
         gaps = {name: self.gaps.get(name, 0) + other.gaps.get(name, 0) for name in self.gaps | other.gaps}
@@ -73,6 +77,7 @@ class RowCounts:
             self.used + other.used,
             self.weight + other.weight,
             gaps,
+            self.partial + other.partial,
         )
 
     def under(self, weight_scale: WeightScale) -> "RowCounts":
@@ -102,6 +107,17 @@ Learn = Callable[[str, Expression, list[Foreign], np.ndarray, bool], Lesson]
 
 def _learn(_: str, expression: Expression, inputs: list[Foreign], weights: np.ndarray, as_factor: bool) -> Lesson:
     return expression.learn(inputs, weights, as_factor)
+
+
+def _count_partial(formula: Formula, gaps: dict[str, np.ndarray], dropped: np.ndarray) -> int:
+    """Count the dropped rows that have some variable of the right side. `gaps` are those of inputs and expressions."""
+    empty = dropped.copy()
+    for key in keys_of(formula.right):
+        if not empty.any():
+            break
+        variable = formula.variables[key]
+        empty &= ~complete([gaps[name] for name in (variable.label, *variable.inputs) if name in gaps], len(empty))
+    return int(np.count_nonzero(dropped) - np.count_nonzero(empty))
 
 
 class Reading:
@@ -143,8 +159,9 @@ class Reading:
             if last_round:
                 raise DataError(f"{listed(made)} depends on other rows and loses some. Compute it as a column first.")
             gaps |= made
-        lacking = [column.gaps for column in self.columns.values() if column.gaps is not None]
-        if roles.needs_one and len(lacking) == len(self.columns):
+        right = keys_of(request.formula.right)
+        lacking = [own for key in right if (own := self.columns[key].gaps) is not None]
+        if roles.needs_one and len(lacking) == len(right):
             rows, whole = (marks & ~np.all(lacking, axis=0) for marks in (rows, whole))
             self.sums = WeightSums() if weights is None else WeightSums.of(weights, rows)
         for key in keys_of(request.formula.right) if roles.truths_are_levels else ():
@@ -158,7 +175,9 @@ class Reading:
         with np.errstate(over="ignore"):
             total = float(used if weights is None else weights[marked(rows)].sum())
         counts = {name: int(gap.sum()) for name, gap in gaps.items()}
-        self.counts = RowCounts(length, int(np.count_nonzero(whole)), used, total, counts)
+        dropped = ~whole if weights is None else ~whole & (weights > 0)
+        partial = _count_partial(request.formula, gaps, dropped) if gaps and not roles.needs_one else 0
+        self.counts = RowCounts(length, int(np.count_nonzero(whole)), used, total, counts, partial)
         self.as_read = evaluation.as_read()
 
     def settled(self, key: str) -> tuple[Column, pd.Index]:

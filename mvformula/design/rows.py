@@ -86,6 +86,7 @@ class Rows:
                 weight_scale,
             )
             reader = Reader(formula.variables, types, optional, weights, weight_scale=weight_scale)
+            reader = replace(reader, needs_one_of=keys_of(formula.right) if request.roles.needs_one else ())
             rows = cls(design, product_moments, source, PartitionedSample(source, reader, design.counts))
         else:
             reading = Reading(request, source)

@@ -22,6 +22,33 @@ _READ_TOLERANCE, _COMPUTED_TOLERANCE = 1e-7, 1e-13
 
 
 @record
+class Estimation:
+    """How moments were had that are not the products of complete rows.
+
+    Attributes
+    ----------
+    missing : {"pairwise", "em"} or None
+        What was done about gaps, if there were any.
+    fewest : float
+        The least number of cases that any two columns have in common.
+    repair : float
+        The largest change to a correlation, where the matrix was indefinite.
+    steps : int
+        The iterations of EM.
+    ordinal : ndarray or None
+        Under polychoric correlations, which columns are items.
+    """
+
+    cor: str
+    missing: str | None
+    fewest: float
+    repair: float
+    steps: int
+    converged: bool
+    ordinal: Bools | None = None
+
+
+@record
 class Moments:
     """What a linear method needs of the data.
 
@@ -35,6 +62,8 @@ class Moments:
         With unequal sampling weights, the sums of their 0th to 4th powers.
     squared : Moments or None
         The same under the squares of those weights, if they were gathered for tests.
+    estimation : Estimation or None
+        None for the products of complete rows, which are all that normal theory covers.
     """
 
     weight: float
@@ -43,6 +72,7 @@ class Moments:
     noise: Floats | None = None
     powers: Floats | None = None
     squared: "Moments | None" = None
+    estimation: Estimation | None = None
 
     @classmethod
     def from_products(cls, weight: float, mean: Floats, products: Floats) -> "Moments":

@@ -7,8 +7,10 @@ import pandas as pd
 
 from mvformula.arrays import Floats
 from mvformula.design.design import Design
+from mvformula.framework.estimation import untestable
 from mvformula.inference.tests import make_tests
 from mvformula.locale import Wording, say
+from mvformula.numerics.moments import Moments
 from mvformula.numerics.principal import PrincipalAxes, principal_axes
 
 
@@ -22,31 +24,29 @@ class Adequacy:
     test_obstacle: Wording = ""
 
 
-def is_repaired(design: Design) -> bool:
+def is_repaired(design: Design, moments: Moments) -> bool:
     """Say whether the correlations were made positive semi-definite, and so singular."""
-    return bool(design.matrix and design.matrix.repair)
+    return bool((design.matrix and design.matrix.repair) or (moments.estimation and moments.estimation.repair))
 
 
 def adequacy(axes: PrincipalAxes, labels: list[str], design: Design, size: tuple[float, float]) -> Adequacy:
     """Compute both from the eigenvectors of the correlations. The `size` is that of `Yardstick.among`."""
-    moments, p = axes.moments, len(labels)
+    moments, p, no_theory = axes.moments, len(labels), untestable(design, axes.moments)
     if not np.all(axes.sd == 1) and len(axes.eigenvalues) == p:
         axes = principal_axes(moments, scale=True)
     index, no_test = [*labels, "overall"], make_tests(["sphericity"], *[np.nan] * 3)
     if len(axes.eigenvalues) < p or p < 2 or moments.cases <= p:
         cause = "one_variable" if p < 2 else "few_rows" if moments.cases <= p else "singular"
         obstacle = say(f"components.obstacle_{cause}")
-        both = say("components.sentences", parts=[obstacle, say("components.untestable")])
-        return Adequacy(
-            pd.Series(np.nan, index, name="kmo"), no_test, obstacle, both if is_repaired(design) else obstacle
-        )
+        both = say("components.sentences", parts=[obstacle, no_theory])
+        return Adequacy(pd.Series(np.nan, index, name="kmo"), no_test, obstacle, both if no_theory else obstacle)
     inverse = (axes.vectors / axes.eigenvalues) @ axes.vectors.T
     shared = _off_diagonal_squares((axes.vectors * axes.eigenvalues) @ axes.vectors.T)
     partial = _off_diagonal_squares(inverse / np.sqrt(np.outer(np.diag(inverse), np.diag(inverse))))
     # With no correlation at all, the ratio tends to one half.
     kmo = pd.Series((shared + 1e-24) / (shared + partial + 2e-24), index, name="kmo")
-    if is_repaired(design):
-        return Adequacy(kmo, no_test, test_obstacle=say("components.untestable"))
+    if no_theory:
+        return Adequacy(kmo, no_test, test_obstacle=no_theory)
     log_determinant = np.log(axes.eigenvalues).sum()
     test = likelihood_ratio("sphericity", -log_determinant, p * (p - 1) / 2, size, (2 * p + 5) / 6)
     return Adequacy(kmo, test.assign(value=np.exp(log_determinant)))

@@ -5,14 +5,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from mvformula.analyses.components.adequacy import is_repaired, likelihood_ratio
-from mvformula.analyses.components.extraction import degrees_of_freedom
+from mvformula.analyses.components.adequacy import likelihood_ratio
 from mvformula.analyses.components.options import FactorOptions
 from mvformula.analyses.components.results import LoadingsResults
 from mvformula.analyses.components.solution import FactorSolution
 from mvformula.inference.checks import announce
 from mvformula.inference.tests import make_tests
-from mvformula.locale import say
+from mvformula.numerics.extraction import degrees_of_freedom
 
 
 class FactorResults(LoadingsResults[FactorOptions, FactorSolution]):
@@ -48,13 +47,13 @@ class FactorResults(LoadingsResults[FactorOptions, FactorSolution]):
         """Test that this many factors suffice, by the likelihood ratio with Bartlett's correction.
 
         The test table's `value` is the discrepancy. With no degrees of freedom, there is no p-value. All is NaN, with
-        a warning, if the matrix was repaired.
+        a warning, if the correlations are not Pearson's of complete rows, or were repaired.
         """
-        return announce(self._fit_test, say("components.untestable") if is_repaired(self.design) else "")
+        return announce(self._fit_test, self.untestable)
 
     @cached_property
     def _fit_test(self) -> pd.DataFrame:
-        if is_repaired(self.design):
+        if self.untestable:
             return make_tests(["fit"], *[np.nan] * 3)
         p, k = self.solution.unrotated.shape
         ratio = np.linalg.solve(self.solution.extraction.fitted(), self.solution.correlations())

@@ -7,7 +7,6 @@ from typing import TypeVar
 import numpy as np
 
 from mvformula.analyses.components.adequacy import is_repaired
-from mvformula.analyses.components.extraction import Extraction, degrees_of_freedom, extract
 from mvformula.analyses.components.factor import FactorResults
 from mvformula.analyses.components.options import FactorOptions, LoadingsOptions, PCAOptions
 from mvformula.analyses.components.pca import PCAResults
@@ -17,14 +16,15 @@ from mvformula.analyses.components.rotation import Rotation
 from mvformula.analyses.components.solution import FactorSolution, LoadingsSolution, PCASolution
 from mvformula.arrays import Floats
 from mvformula.design.coding import Coding
-from mvformula.design.reading import Roles
+from mvformula.design.estimators import resampled_like
 from mvformula.design.refusals import check_scalable, check_square
 from mvformula.design.rows import Rows
 from mvformula.errors import DataError, FormulaError, OptionError, listed
-from mvformula.formula.terms import Formula, keys_of
 from mvformula.framework import answers
-from mvformula.framework.model import Model, R, short_form
+from mvformula.framework.estimation import MomentModel
+from mvformula.framework.model import R, short_form
 from mvformula.inference.capabilities import Quantity
+from mvformula.numerics.extraction import Extraction, degrees_of_freedom, extract
 from mvformula.numerics.principal import PrincipalAxes, principal_axes
 from mvformula.numerics.qr import explaining, orthogonalise
 
@@ -33,17 +33,13 @@ S = TypeVar("S", bound=LoadingsSolution)
 MOST_FACTOR_VARIABLES = 2_000
 
 
-class _LoadingsModel(LoadingsOptions, Model[S, R]):
+class _LoadingsModel(LoadingsOptions, MomentModel[S, R]):
     example = "~ a + b + c"
     takes_covariance = True
 
     def covariates(self) -> str | None:
         """Return the supplementary variables."""
         return self.supplementary
-
-    def roles(self, formula: Formula) -> Roles:
-        """Score ordered answers, and let the supplementary variables have gaps."""
-        return Roles(optional=set(keys_of(formula.covariates)) - set(keys_of(formula.right)), scores_ordered=True)
 
     def check_data(self, rows: Rows) -> None:
         """Refuse categories in no known order, and supplementary terms that cannot be placed."""
@@ -65,7 +61,7 @@ class _LoadingsModel(LoadingsOptions, Model[S, R]):
 
     def resample(self, rows: Rows, fitted: S) -> Mapping[Quantity, Floats]:
         """Keep the fit's number of dimensions, and start from its solution: one start, and the same optimum."""
-        return self.solve(rows, fitted).estimates()
+        return self.solve(resampled_like(rows, fitted.axes.moments), fitted).estimates()
 
 
 class PCA(PCAOptions, _LoadingsModel[PCASolution, PCAResults]):
@@ -77,6 +73,7 @@ class PCA(PCAOptions, _LoadingsModel[PCASolution, PCAResults]):
         The variables, as in `"~ . - species"`. Ordered categories are scored from 1 over their declared levels.
         Other categories must be written `C(x)`, which gives one indicator per level.
     {common}
+    {moments}
     scale : bool
         Analyse correlations; otherwise covariances.
     ncomp : int, float or {"kaiser", "broken_stick", "parallel", "cv"}, optional
@@ -125,6 +122,7 @@ class Factor(FactorOptions, _LoadingsModel[FactorSolution, FactorResults]):
     formula : str
         The variables, as in `"~ . - age"`: numbers, or ordered categories, scored from 1 over their declared levels.
     {common}
+    {moments}
     nfactors : int, optional
         By parallel analysis, if it is not given.
     method : {"ml", "pa", "minres"}
@@ -161,15 +159,16 @@ class Factor(FactorOptions, _LoadingsModel[FactorSolution, FactorResults]):
         kept, root = near.retention if near else self._retain(axes, rows), axes.loadings(len(self.right))
         correlations = root @ root.T
         found = extract(correlations, kept.count, self.method, near.extraction if near else None)
-        rotation, weights = Rotation(None, np.eye(kept.count)), self._score_weights(found, correlations)
+        rotation, weights = Rotation(None, np.eye(kept.count)), self._score_weights(found, correlations, axes)
         unrotated = FactorSolution(self.right, axes, kept, rotation, found, weights, self.scoring == "anderson-rubin")
         return unrotated.rotated(self.rotation, near)
 
-    def _score_weights(self, found: Extraction, correlations: Floats) -> Floats:
+    def _score_weights(self, found: Extraction, correlations: Floats, axes: PrincipalAxes) -> Floats:
         """Regression scores are closest to the factors, and Bartlett's unbiased."""
         if self.scoring == "regression":
             # A repaired matrix has no inverse. Under maximum likelihood, the fitted one gives the same weights.
-            return np.linalg.solve(found.fitted() if is_repaired(self.design) else correlations, found.loadings)
+            is_singular = is_repaired(self.design, axes.moments)
+            return np.linalg.solve(found.fitted() if is_singular else correlations, found.loadings)
         weighted = found.loadings / found.uniqueness[:, None]
         return weighted @ np.linalg.pinv(found.loadings.T @ weighted) if self.scoring == "bartlett" else weighted
 
@@ -183,7 +182,7 @@ class Factor(FactorOptions, _LoadingsModel[FactorSolution, FactorResults]):
         check_scalable(moments, self.right)
         coding, kept = self.right, orthogonalise(moments, np.arange(p)).kept
         # Which of them to drop changes the factors, so the choice is the user's. A repair leaves any matrix singular.
-        for column in () if is_repaired(self.design) else np.setdiff1d(np.arange(p), kept):
+        for column in () if is_repaired(self.design, moments) else np.setdiff1d(np.arange(p), kept):
             names = listed(coding.labels([*explaining(moments, kept[kept < column], column), column]))
             raise DataError(f"The correlations are singular: each of {names} follows from the others. Remove one.")
         return principal_axes(moments, scale=True)

@@ -5,11 +5,11 @@ from typing import Literal
 
 from mvformula.analyses.components.retention import Count, check_rule
 from mvformula.analyses.components.rotation import Method
-from mvformula.errors import check_number
-from mvformula.framework.options import Options
+from mvformula.errors import OptionError, check_number
+from mvformula.framework.estimation import MomentOptions
 
 
-class LoadingsOptions(Options):
+class LoadingsOptions(MomentOptions):
     """What `PCA` and `Factor` both take."""
 
     supplementary: str | None = None
@@ -28,6 +28,10 @@ class PCAOptions(LoadingsOptions):
         """Refuse bad options."""
         super().check()
         check_rule("ncomp", self.ncomp)
+        if self.cor != "pearson" and not self.scale:
+            raise OptionError(
+                f"scale=False analyses covariances, and cor='{self.cor}' gives correlations only. Leave one out."
+            )
 
 
 class FactorOptions(LoadingsOptions):

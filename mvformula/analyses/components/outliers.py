@@ -29,11 +29,19 @@ def distances(fit: PCASolution, sample: Sample) -> Floats:
         residuals = np.sqrt(np.einsum("ij,ij->i", block, block))
         return np.column_stack([scores**2 @ precision, residuals * (residuals > 1e-7 * np.sqrt(axes.total))])
 
-    return sample.map(fit.coding, measure)
+    return fit.map(sample, measure)
+
+
+def _have_limits(fit: PCASolution) -> bool:
+    """The limits hold only if the matrix estimates the covariances of the values that are scored."""
+    how = fit.axes.moments.estimation
+    return how is None or (how.cor == "pearson" and not how.repair)
 
 
 def limits(fit: PCASolution, level: float, fitted: bool) -> tuple[float, float]:
     """T² is Beta in fitted rows and F in new ones; the squared residual is Box's (1954) scaled chi-square."""
+    if not _have_limits(fit):
+        return np.nan, np.nan
     moments, k = fit.axes.moments, fit.retention.count
     n, effective = moments.cases, max(moments.effective, min(moments.cases, k + 2))
 
@@ -55,8 +63,9 @@ def limits(fit: PCASolution, level: float, fitted: bool) -> tuple[float, float]:
 
 def checks(fit: PCASolution, rows: Rows) -> Iterator[Check]:
     """Count the fitted rows past each 99% limit, and flag one that is extreme for so many rows."""
-    if not rows.are_present:
-        yield from (inapplicable(name, say("checks.no_rows")) for name in MEASURES)
+    if not (rows.are_present and _have_limits(fit)):
+        reason = say("checks.no_rows" if _have_limits(fit) else "components.other_matrix")
+        yield from (inapplicable(name, reason) for name in MEASURES)
         return
     usual, extremes = limits(fit, 0.99, True), limits(fit, 1 - 0.05 / rows.nobs, True)
 

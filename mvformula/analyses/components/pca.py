@@ -62,7 +62,7 @@ class PCAResults(LoadingsResults[PCAOptions, PCASolution]):
 
     @property
     def tests(self) -> pd.DataFrame:
-        """Bartlett's test of sphericity; no rows where the correlations are singular or were repaired."""
+        """Bartlett's test of sphericity; no rows where the correlations are singular, or normal theory fails."""
         return self.adequacy.sphericity.dropna(subset="pvalue")
 
     def inverse_transform(self, scores: Foreign) -> pd.DataFrame:

@@ -9,18 +9,18 @@ import numpy as np
 import pandas as pd
 
 from mvformula.analyses.components import outliers, plots
-from mvformula.analyses.components.adequacy import is_repaired
-from mvformula.analyses.components.extraction import LEAST_UNIQUENESS
 from mvformula.analyses.components.factor import FactorResults
 from mvformula.analyses.components.indices import fit_indices, residual_pairs, rmsea_interval
 from mvformula.analyses.components.pca import PCAResults
 from mvformula.analyses.components.retention import Count, Retention
 from mvformula.arrays import Foreign
 from mvformula.framework import answers
+from mvformula.framework.estimation import estimation_checks, estimation_facts, estimation_sentences
 from mvformula.framework.printout import Compared, Printout, Tables, numbered_triangle
 from mvformula.inference.assumptions import tied_axes
 from mvformula.inference.checks import Check, check_from_test
 from mvformula.locale import Wording, say
+from mvformula.numerics.extraction import LEAST_UNIQUENESS
 from mvformula.output.cells import Kind
 from mvformula.output.summary import Fact
 from mvformula.output.table import Table, table_of_tests
@@ -101,6 +101,8 @@ class _LoadingsPrintout(Printout[R]):
 
     def facts(self) -> Iterator[Fact]:
         yield from self.coding_facts()
+        results = self.results
+        yield from estimation_facts(results.design, results.solution.axes.moments, results.options.cor)
         rotation = self.results.solution.rotation
         method = say(f"components.rotated_{rotation.method or 'none'}")
         yield say("components.rotation"), _unless(rotation.converged, method)
@@ -163,6 +165,9 @@ class _LoadingsPrintout(Printout[R]):
 
     def _adequacy_sentences(self) -> Iterator[Wording]:
         found, matrix = self.results.adequacy, self.results.design.matrix
+        yield from estimation_sentences(moments := self.results.solution.axes.moments)
+        if moments.estimation:
+            yield self.results.untestable
         if matrix and matrix.repair:
             yield say("components.repaired", change=matrix.repair)
         if found.obstacle:
@@ -195,6 +200,7 @@ class _LoadingsPrintout(Printout[R]):
 
     def checks(self) -> Iterator[Check]:
         found = self.results.adequacy
+        yield from estimation_checks(self.results.solution.axes.moments)
         if found.obstacle:
             yield from (Check(name, note=found.obstacle) for name in ("kmo", "kmo_lowest"))
             yield Check("sphericity", note=found.test_obstacle)
@@ -347,8 +353,8 @@ class FactorPrintout(_LoadingsPrintout[FactorResults]):
     def _fit_table(self) -> Table:
         title, test, indices = say("components.fit_test"), self.results.tests.iloc[:1], self._indices
         notes = [say("components.rmsr_only", rmsr=indices["rmsr"])]
-        if is_repaired(self.results.design):
-            obstacles = [say("components.untestable"), say("components.no_indices")]
+        if self.results.untestable:
+            obstacles = [self.results.untestable, say("components.no_indices")]
             return Table(title, test.iloc[:0], notes=[*obstacles, *notes])
         if not np.isnan(indices["rmsea"]):
             lower, upper = rmsea_interval(self.results)
@@ -387,6 +393,8 @@ class FactorPrintout(_LoadingsPrintout[FactorResults]):
             yield say(f"components.tested_{method}", test=test, lower=lower, upper=upper, **sizes)
         elif test["df_num"] == 0:
             yield say("components.saturated")
+        elif self.results.solution.axes.moments.estimation:
+            yield say("components.rmsr_reported", rmsr=indices["rmsr"])
         if self._share_large > 0.5:
             yield say("components.many_large", share=self._share_large, size=_LARGE_RESIDUAL)
 
@@ -411,8 +419,8 @@ class FactorPrintout(_LoadingsPrintout[FactorResults]):
     def checks(self) -> Iterator[Check]:
         results, names = self.results, self.results.heywood
         yield from super().checks()
-        if is_repaired(results.design):
-            yield Check("fit", note=say("components.untestable"))
+        if results.untestable:
+            yield Check("fit", note=results.untestable)
         else:
             yield check_from_test("fit", results.tests.iloc[0], say("components.more_factors"))
         large = self._share_large

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import Self, TypeVar, cast
 
+import numpy as np
 import pandas as pd
 
 from mvformula.analyses.components.adequacy import Adequacy, adequacy
@@ -13,9 +14,11 @@ from mvformula.analyses.components.solution import LoadingsSolution
 from mvformula.analyses.components.supplementary import Supplementary, SupplementaryMoments, supplementary_moments
 from mvformula.arrays import Floats
 from mvformula.framework.abilities import Transforming
+from mvformula.framework.estimation import untestable
 from mvformula.framework.findings import all_findings, finding, restore_findings
 from mvformula.inference.capabilities import numbered
 from mvformula.inference.checks import announce
+from mvformula.locale import Wording
 
 Asked = TypeVar("Asked", bound=LoadingsOptions, covariant=True)
 Solution = TypeVar("Solution", bound=LoadingsSolution, covariant=True)
@@ -104,7 +107,7 @@ class LoadingsResults(Transforming[Asked, Solution]):
 
     @property
     def correlations(self) -> pd.DataFrame:
-        """The correlation matrix of the variables."""
+        """The correlations that were analysed: those that `cor` and `missing` ask for, after any repair."""
         return pd.DataFrame(self.solution.correlations(), self._variables.copy(), self._variables.copy())
 
     @property
@@ -143,6 +146,11 @@ class LoadingsResults(Transforming[Asked, Solution]):
         """Set each `eigenvalue` beside its `threshold`, the 95th percentile of those of uncorrelated data."""
         return self.eigenvalues.to_frame().assign(threshold=self._parallel)
 
+    @property
+    def untestable(self) -> Wording:
+        """Why normal-theory tests do not apply, if they do not."""
+        return untestable(self.design, self.solution.axes.moments)
+
     @cached_property
     def adequacy(self) -> Adequacy:
         """What `kmo` and `sphericity_test` return, with any obstacle as a value and not a warning."""
@@ -152,6 +160,8 @@ class LoadingsResults(Transforming[Asked, Solution]):
     def test_sizes(self) -> dict[str, tuple[float, float]]:
         """The df and the epsilon of the correlations that each test is about."""
         fit = self.solution
+        if fit.axes.moments.estimation:
+            return dict.fromkeys(("sphericity", "fit"), (np.nan, np.nan))
         return fit.test_sizes(self.rows.for_tests(fit.axes.moments, fit.coding))
 
     def kmo(self) -> pd.Series:
@@ -164,7 +174,8 @@ class LoadingsResults(Transforming[Asked, Solution]):
     def sphericity_test(self) -> pd.DataFrame:
         """Test that the variables are uncorrelated (Bartlett), in a test table whose `value` is the determinant.
 
-        It is NaN, with a warning, if that is zero or the matrix was repaired.
+        It is NaN, with a warning, if that is zero, or the correlations are not Pearson's of complete rows, or were
+        repaired.
         """
         return announce(self.adequacy.sphericity, self.adequacy.test_obstacle)
 

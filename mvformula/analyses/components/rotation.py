@@ -12,10 +12,10 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from mvformula.analyses.components.starts import best_of_starts
 from mvformula.arrays import Floats
 from mvformula.errors import DataError
 from mvformula.numerics.canonical import signs
+from mvformula.numerics.starts import best_of_starts
 from mvformula.records import record
 from mvformula.threads import one_blas_thread
 

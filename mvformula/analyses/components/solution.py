@@ -1,6 +1,7 @@
 """Fitted components and factors, as plain data."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, Self
@@ -8,16 +9,17 @@ from typing import ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from mvformula.analyses.components.extraction import Extraction
 from mvformula.analyses.components.retention import Retention
 from mvformula.analyses.components.rotation import Method, Rotation, optimum, rotate
 from mvformula.arrays import Floats
 from mvformula.design.coding import Coding
+from mvformula.design.estimators import map_filled
 from mvformula.design.refusals import check_square
 from mvformula.design.sample import Sample
 from mvformula.inference.capabilities import Quantity, numbered
 from mvformula.locale import say
 from mvformula.numerics.degrees import Yardstick
+from mvformula.numerics.extraction import Extraction
 from mvformula.numerics.moments import Moments
 from mvformula.numerics.principal import PrincipalAxes
 from mvformula.records import record
@@ -92,7 +94,12 @@ class LoadingsSolution:
 
     def combine(self, sample: Sample, weights: Floats) -> Floats:
         """Weight the centred and scaled columns."""
-        return sample.project(self.coding, self.axes.moments.mean, weights / self.axes.scale[:, None])
+        mean, scaled = self.axes.moments.mean, weights / self.axes.scale[:, None]
+        return self.map(sample, lambda block: np.subtract(block, mean, out=block) @ scaled)
+
+    def map(self, sample: Sample, function: Callable[[Floats], Floats]) -> Floats:
+        """Apply a function to blocks of the rows, with any gaps at their conditional means."""
+        return map_filled(sample, self.coding, self.axes.moments, function)
 
     def scores(self, sample: Sample) -> Floats:
         """Place each row."""

@@ -37,6 +37,7 @@ class Reader:
     only: tuple[str, int] | None = None
     weight_scale: WeightScale = field(default_factory=WeightScale)
     power: int = 1
+    needs_one_of: Collection[str] = ()
 
     @property
     def inputs(self) -> set[str]:
@@ -49,6 +50,10 @@ class Reader:
         wanted = None if weights is None else weights > 0
         source = source_of(partition, self.inputs)
         sample = replay(source, self.variables, self.fitted, self.optional, wanted, self.unseen)
+        if self.needs_one_of:
+            lacking = [own[sample.rows] for key in self.needs_one_of if (own := sample.columns[key].gaps) is not None]
+            if len(lacking) == len(self.needs_one_of):
+                sample = sample.take(np.flatnonzero(~np.all(lacking, axis=0)))
         sample = replace(sample, padded=self.is_new)
         sample = sample if weights is None else self.weight_scale.weigh(sample, weights).to_power(self.power)
         return sample if self.only is None else sample.where(*self.only)

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import mvformula as mv
-from mvformula.analyses.components import extraction, rotation
-from mvformula.analyses.components.starts import best_of_starts
+from mvformula.analyses.components import rotation
+from mvformula.numerics import extraction
+from mvformula.numerics.starts import best_of_starts
 from tests.support import assert_close, assert_same, expected, load
 
 TABLES = {

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mvformula.analyses.components.starts import best_of_starts
 from mvformula.arrays import Bools, Floats
+from mvformula.numerics.starts import best_of_starts
 from mvformula.records import record
 from mvformula.threads import one_blas_thread
 
