@@ -82,10 +82,12 @@ def gaps_in(rows: Rows, coding: Coding) -> bool:
     """Say whether the rows in use lack some of these variables. Of partitions, say whether they may."""
     if not rows.are_present or rows.design.optional.isdisjoint(coding.keys):
         return False
-    sample = rows.sample
-    return rows.are_partitioned or any(
-        gaps[sample.rows].any() for key in coding.keys if (gaps := sample.columns[key].gaps) is not None
-    )
+    return rows.are_partitioned or lacks_any(rows.sample, coding)
+
+
+def lacks_any(sample: Sample, coding: Coding) -> bool:
+    """Say whether some rows in memory have a gap in these variables."""
+    return any(gaps[sample.rows].any() for key in coding.keys if (gaps := sample.columns[key].gaps) is not None)
 
 
 def correlate(rows: Rows, coding: Coding, method: Method = "pearson") -> Correlations:

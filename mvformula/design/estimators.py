@@ -8,9 +8,10 @@ import numpy as np
 
 from mvformula.arrays import Bools, Floats
 from mvformula.design.coding import Coding
-from mvformula.design.correlations import Correlations, correlate, gaps_in
+from mvformula.design.correlations import MOST_VARIABLES, Correlations, correlate, gaps_in, lacks_any
 from mvformula.design.likelihood import most_likely
 from mvformula.design.ordinal import with_latent
+from mvformula.design.refusals import check_square
 from mvformula.design.rows import Rows, product_moments
 from mvformula.design.sample import Sample
 from mvformula.errors import DataError, OptionError
@@ -117,8 +118,9 @@ def _identified(found: Correlations, coding: Coding) -> Floats:
 
 def map_filled(sample: Sample, coding: Coding, moments: Moments, function: Callable[[Floats], Floats]) -> Floats:
     """Apply a function to blocks of rows, with each gap at its conditional mean. A row of gaps alone gives NaN."""
-    if all(sample.columns[key].gaps is None for key in coding.keys):
+    if not lacks_any(sample, coding):
         return sample.map(coding, function)
+    check_square(coding, MOST_VARIABLES)
     how, varies = moments.estimation, ~moments.is_constant
     sd, root = np.where(varies, moments.sd(), 1), moments.root / np.where(varies, moments.norms, np.inf)
     # A repair leaves directions with no variance, which rows do not respect: allow them a correlation's sampling error.

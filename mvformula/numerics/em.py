@@ -12,10 +12,10 @@ import numpy as np
 from mvformula.arrays import Bools, Floats, Ints
 from mvformula.progress import Meter
 
-MOST_STEPS = 2_000
 LEAST_EIGENVALUE = 1e-9
 
-_TOLERANCE = 1e-10
+# The change in a step at which to stop, and the most steps: for an estimate, and for one draw of a simulation.
+_FINE, _ROUGH = (1e-10, 2_000), (5e-3, 20)
 _BATCH_CELLS = 1_000_000
 # Below this many gaps in a row, inverting its block costs less than finding the rows that share it.
 _FEWEST_GAPS_SHARED = 5
@@ -83,7 +83,7 @@ def expected_sums(block: Floats, weights: Floats, precision: Floats) -> Floats:
     return sums
 
 
-def maximise(sum_up: Callable[[Floats, Floats], Floats], p: int) -> Normal:
+def maximise(sum_up: Callable[[Floats, Floats], Floats], p: int, is_rough: bool = False) -> Normal:
     """Estimate the moments of standardised columns. `sum_up(mean, precision)` adds `expected_sums` over all the rows.
 
     Where much is missing, plain steps shrink slowly. So after every two, the estimates leap along their path
@@ -96,11 +96,12 @@ def maximise(sum_up: Callable[[Floats, Floats], Floats], p: int) -> Normal:
         meter.step()
         return np.vstack([state[0] + shift, products - np.outer(shift, shift)])
 
+    tolerance, most = _ROUGH if is_rough else _FINE
     state, reach = np.vstack([np.zeros(p), np.eye(p)]), 1.0
     with Meter("EM algorithm") as meter:
-        for steps in range(2, MOST_STEPS + 1, 2):
+        for steps in range(2, most + 1, 2):
             second = step(first := step(state))
-            if np.abs(second - first).max() < _TOLERANCE:
+            if np.abs(second - first).max() < tolerance:
                 return Normal(second[0], second[1:], steps, True)
             change, bend = first - state, second - 2 * first + state
             length = float(np.clip(np.linalg.norm(change) / max(np.linalg.norm(bend), 1e-300), 1, reach))
@@ -112,4 +113,4 @@ def maximise(sum_up: Callable[[Floats, Floats], Floats], p: int) -> Normal:
                     break
                 length = reach = (length + 1) / 2
             state = leap if length > 1.01 else second
-    return Normal(second[0], second[1:], MOST_STEPS, False)
+    return Normal(second[0], second[1:], most, False)

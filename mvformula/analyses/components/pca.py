@@ -12,7 +12,7 @@ from mvformula.analyses.components.solution import PCASolution
 from mvformula.arrays import Foreign
 from mvformula.design.refusals import check_square
 from mvformula.design.sample import Sample
-from mvformula.errors import DataError, check_number, listed
+from mvformula.errors import DataError, NotApplicableError, check_number, listed
 
 
 class PCAResults(LoadingsResults[PCAOptions, PCASolution]):
@@ -39,6 +39,8 @@ class PCAResults(LoadingsResults[PCAOptions, PCASolution]):
     @property
     def covariances(self) -> pd.DataFrame:
         """The covariance matrix of the variables, with the fit's divisor."""
+        if self.options.cor != "pearson":
+            raise NotApplicableError(f"cor='{self.options.cor}' gives correlations only. See correlations.")
         check_square(self.solution.coding)
         moments = self.solution.axes.moments
         values = moments.root.T @ moments.root / moments.divisor(self.options.ddof)

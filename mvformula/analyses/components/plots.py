@@ -179,10 +179,11 @@ def outliers(results: PCAResults, ax: Axes | None, level: float = 0.99, color: F
     if len(worst) < past:
         layout.remark(ax, say("plots.components_worst", shown=len(worst), total=past))
     ax.plot(*places[worst].T, "o", color=ink.shade(), markerfacecolor="none")
-    ax.axvline(limits[0], color=ink.shade(0.55), linestyle="--", linewidth=1)
-    ax.axhline(limits[1], color=ink.shade(0.55), linestyle="--", linewidth=1)
-    title = say("plots.components_dashed", percent=level * 100)
-    layout.head(ax, title=title, x=say("plots.components_axis_t2"), y=say("plots.components_axis_residual"))
+    if not np.isnan(limits).all():
+        ax.axvline(limits[0], color=ink.shade(0.55), linestyle="--", linewidth=1)
+        ax.axhline(limits[1], color=ink.shade(0.55), linestyle="--", linewidth=1)
+        layout.head(ax, title=say("plots.components_dashed", percent=level * 100))
+    layout.head(ax, x=say("plots.components_axis_t2"), y=say("plots.components_axis_residual"))
     names = Labels(ax)
     names.add(places[worst], rows.index[worst], ink.shade())
     return names.place()

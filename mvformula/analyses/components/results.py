@@ -8,7 +8,7 @@ import pandas as pd
 
 from mvformula.analyses.components.adequacy import Adequacy, adequacy
 from mvformula.analyses.components.options import LoadingsOptions
-from mvformula.analyses.components.retention import thresholds
+from mvformula.analyses.components.parallel import null_thresholds
 from mvformula.analyses.components.rotation import Method, rotate
 from mvformula.analyses.components.solution import LoadingsSolution
 from mvformula.analyses.components.supplementary import Supplementary, SupplementaryMoments, supplementary_moments
@@ -140,11 +140,17 @@ class LoadingsResults(Transforming[Asked, Solution]):
 
     @cached_property
     def _parallel(self) -> Floats:
-        return thresholds("parallel", self.solution.axes, self.solution.coding, self.options.seed)
+        return null_thresholds(self.solution.axes, self.rows, self.solution.coding, self.options.seed)
+
+    @finding
+    def estimated_thresholds(self) -> Floats | None:
+        """Those of parallel analysis, where they follow the rows' gaps or categories."""
+        return self._parallel if self.solution.axes.moments.estimation else None
 
     def parallel_analysis(self) -> pd.DataFrame:
         """Set each `eigenvalue` beside its `threshold`, the 95th percentile of those of uncorrelated data."""
-        return self.eigenvalues.to_frame().assign(threshold=self._parallel)
+        found = self.estimated_thresholds
+        return self.eigenvalues.to_frame().assign(threshold=self._parallel if found is None else found)
 
     @property
     def untestable(self) -> Wording:

@@ -7,11 +7,12 @@ from typing import Literal, TypeAlias, get_args
 import numpy as np
 import pandas as pd
 
+from mvformula.analyses.components.parallel import null_thresholds
 from mvformula.arrays import Floats, Ints
 from mvformula.design.coding import Coding
 from mvformula.design.rows import Rows
-from mvformula.errors import DataError, OptionError
-from mvformula.numerics.moments import Moments, merge, shortened, upper_factor
+from mvformula.errors import DataError, NotApplicableError, OptionError
+from mvformula.numerics.moments import Moments, merge
 from mvformula.numerics.principal import PrincipalAxes, principal_axes
 from mvformula.progress import progress
 from mvformula.records import record
@@ -21,7 +22,6 @@ Count: TypeAlias = int | float | Rule | None
 """So many components, a share of the variance, a rule, or all."""
 
 _FOLDS = 10
-_SIMULATION_BUDGET = 1e10
 
 
 @record
@@ -53,7 +53,7 @@ def retain(option: str, asked: Count, axes: PrincipalAxes, rows: Rows, coding: C
         if asked == "cv":
             count = held_out_errors(axes, rows, coding, seed).argmin()
         else:
-            count = np.append(eigenvalues > thresholds(asked, axes, coding, seed) * (1 + 1e-12), False).argmin()
+            count = np.append(eigenvalues > _thresholds(asked, axes, rows, coding, seed) * (1 + 1e-12), False).argmin()
         return Retention(max(int(count), 1), asked, not count)
     if asked < 1:
         shares = eigenvalues.cumsum() / eigenvalues.sum()
@@ -63,56 +63,14 @@ def retain(option: str, asked: Count, axes: PrincipalAxes, rows: Rows, coding: C
     return Retention(int(asked), "asked")
 
 
-def thresholds(rule: Rule, axes: PrincipalAxes, coding: Coding, seed: int | None) -> Floats:
+def _thresholds(rule: Rule, axes: PrincipalAxes, rows: Rows, coding: Coding, seed: int | None) -> Floats:
     """Return what each eigenvalue must exceed."""
     rank = len(axes.eigenvalues)
     if rule == "kaiser":
         return np.full(rank, axes.total / len(coding))
     if rule == "broken_stick":
         return np.cumsum(axes.total / rank / np.arange(rank, 0, -1))[::-1]
-    return np.quantile(list(_null_eigenvalues(axes, coding, seed)), 0.95, axis=0)[:rank]
-
-
-def _null_eigenvalues(axes: PrincipalAxes, coding: Coding, seed: int | None) -> Iterator[Floats]:
-    """Simulate independent normal terms (Horn, 1965).
-
-    Bartlett's decomposition draws the root of the cross-products directly, so the cost does not grow with n.
-    The indicators of one factor keep their correlations with each other.
-    """
-    generator, root, p = np.random.default_rng(seed), axes.moments.root, len(coding)
-    classes = _weight_classes(axes.moments, len(axes.eigenvalues))
-    height = min(sum(df for _, df in classes), p)
-    blocks = [(columns, upper_factor(root[:, columns])) for columns in coding.terms.values() if len(columns) > 1]
-    for _ in progress(range(int(np.clip(_SIMULATION_BUDGET / height**2 / p, 20, 200))), "Parallel analysis"):
-        simulated = shortened(np.vstack([np.sqrt(weight) * _wishart_root(generator, df, p) for weight, df in classes]))
-        for columns, within in blocks:
-            simulated[:, columns] = simulated[:, columns[: len(within)]] @ within
-        simulated *= axes.sd / np.maximum(np.linalg.norm(simulated, axis=0), 1e-300)
-        yield np.linalg.eigvalsh(simulated @ simulated.T)[::-1]
-
-
-def _wishart_root(generator: np.random.Generator, df: int, p: int) -> Floats:
-    root = np.triu(generator.standard_normal((min(df, p), p)))
-    np.fill_diagonal(root, np.sqrt(generator.chisquare(df - np.arange(len(root)))))
-    return root
-
-
-def _weight_classes(moments: Moments, rank: int) -> list[tuple[float, int]]:
-    """Return weights, each with the df of its rows, that stand in for the real ones.
-
-    A few heavy rows raise the first null eigenvalues more than Kish's n says. Two classes match the weights' first four
-    powers (Gauss's quadrature), which is what those eigenvalues depend on most.
-    """
-    if moments.powers is not None:
-        mean, second, third = moments.powers[2:] / moments.powers[1]
-        if (variance := second - mean**2) > 1e-6 * mean**2:
-            skew = (third - 3 * mean * variance - mean**3) / variance
-            weights, axes = np.linalg.eigh([[mean, np.sqrt(variance)], [np.sqrt(variance), mean + skew]])
-            totals = axes[0] ** 2 * moments.weight * (1 - 1 / moments.effective)
-            counts = np.clip(np.round(totals / np.maximum(weights, 1e-12 * mean)), 1, moments.cases)
-            counts[0] = max(counts[0], rank - counts[1])
-            return list(zip(totals / counts, counts.astype(int).tolist(), strict=True))
-    return [(1, max(round(moments.cases) - 1, rank))]
+    return null_thresholds(axes, rows, coding, seed)
 
 
 def held_out_errors(axes: PrincipalAxes, rows: Rows, coding: Coding, seed: int | None) -> pd.Series:
@@ -121,6 +79,11 @@ def held_out_errors(axes: PrincipalAxes, rows: Rows, coding: Coding, seed: int |
     Components come from the other folds' rows, and each held-out cell is predicted from the rest of its row
     (the eigenvector method of Bro and others, 2008). Holding out rows alone would always favour more components.
     """
+    if axes.moments.estimation:
+        raise NotApplicableError(
+            "Cross-validation predicts the cells of complete rows by Pearson's correlations. With another cor, or with "
+            "gaps kept, use ncomp='parallel'."
+        )
     factors = [columns for columns in coding.terms.values() if len(columns) > 1]
     errors = []
     for rest, held in _folds(rows, coding, seed):
