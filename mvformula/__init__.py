@@ -27,6 +27,9 @@ from mvformula.analyses.mds.model import MDS, mds
 from mvformula.analyses.mds.results import MDSResults
 from mvformula.analyses.quantification.model import Quant1, Quant2, Quant3, quant1, quant2, quant3
 from mvformula.analyses.quantification.results import Quant1Results, Quant2Results, Quant3Results
+from mvformula.analyses.reliability.model import Reliability, reliability
+from mvformula.analyses.reliability.results import ReliabilityResults
+from mvformula.analyses.reliability.scales import Scales
 from mvformula.analyses.trees.model import Tree, tree
 from mvformula.analyses.trees.results import TreeResults
 from mvformula.data.published import from_cov
@@ -86,7 +89,10 @@ __all__ = [
     "Quant2Results",
     "Quant3",
     "Quant3Results",
+    "Reliability",
+    "ReliabilityResults",
     "Results",
+    "Scales",
     "Summary",
     "TooLargeError",
     "Tree",
@@ -113,6 +119,7 @@ __all__ = [
     "quant1",
     "quant2",
     "quant3",
+    "reliability",
     "table",
     "tree",
 ]

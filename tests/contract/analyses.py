@@ -148,6 +148,19 @@ def describe(**options):
     )
 
 
+def reliability(data=answers, **options):
+    return Analysis(
+        mv.reliability,
+        mv.Reliability,
+        "~ q1 + q2 + q3 + q4",
+        ("q1", "q2", "q3", "q4"),
+        options=options,
+        data=data,
+        row_methods=("transform",),
+        has_tests=False,
+    )
+
+
 def classifier(function, model, formula, numeric, factors, options=None, **traits):
     methods = ("predict", "predict_proba") + ("transform",) * (function is not mv.qda)
     return Analysis(
@@ -274,6 +287,8 @@ ANALYSES = {
         data=answers,
         row_methods=("transform",),
     ),
+    "reliability": reliability(),
+    "reliability-reversed": reliability(lambda: answers().eval("q2 = 1 - q2"), reverse=["q2"], limits=(-9, 10)),
     "pcr": Analysis(
         mv.pcr,
         mv.PCR,

@@ -1,0 +1,1 @@
+"""The reliability of a scale, and of the scales that a factor solution suggests."""
