@@ -1,5 +1,6 @@
 """What the Results of PCA and of factor analysis share: loadings, their rotation, scores and adequacy."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Self, TypeVar, cast
 
@@ -12,6 +13,7 @@ from mvformula.analyses.components.parallel import null_thresholds
 from mvformula.analyses.components.rotation import Method, rotate
 from mvformula.analyses.components.solution import LoadingsSolution
 from mvformula.analyses.components.supplementary import Supplementary, SupplementaryMoments, supplementary_moments
+from mvformula.analyses.reliability.scales import CrossLoadings, Scales, scales_of
 from mvformula.arrays import Floats
 from mvformula.framework.abilities import Transforming
 from mvformula.framework.estimation import untestable
@@ -137,6 +139,37 @@ class LoadingsResults(Transforming[Asked, Solution]):
         # No finding depends on the rotation.
         restore_findings(rotated, {} if self.rows.are_present else all_findings(self))
         return cast(Self, rotated)
+
+    def reliability(
+        self,
+        threshold: float = 0.4,
+        *,
+        cross_loadings: CrossLoadings = "largest",
+        limits: Sequence[float] | None = None,
+    ) -> Scales:
+        """Make a scale of each dimension's salient items, and find its reliability on the rows of this fit.
+
+        Parameters
+        ----------
+        threshold : float
+            An item is salient where its loading reaches this size. One with a negative loading is reversed.
+        cross_loadings : {"largest", "keep", "drop"}
+            An item that is salient more than once goes to the scale where it loads most, to each, or to none.
+        limits : (float, float), optional
+            The lowest and the highest possible answer, as in `reliability`.
+
+        Returns
+        -------
+        Scales
+
+        Examples
+        --------
+        >>> import mvformula as mv
+        >>> scales = mv.factor("~ cols('C?') + cols('N?')", mv.datasets.load("bfi"), 2).reliability()
+        >>> scales["F2"].reversed, round(scales["F2"].alpha, 2)
+        (['C1', 'C2', 'C3'], 0.73)
+        """
+        return scales_of(self, self.loadings, self.solution.axes.moments, threshold, cross_loadings, limits)
 
     @cached_property
     def _parallel(self) -> Floats:
