@@ -1,6 +1,7 @@
 """The model of `corr`."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,7 +9,8 @@ from mvformula.analyses.corr.printout import CorrPrintout
 from mvformula.analyses.corr.results import CorrOptions, CorrResults
 from mvformula.analyses.corr.solution import CorrSolution
 from mvformula.arrays import Floats
-from mvformula.design.correlations import correlate
+from mvformula.design.correlations import Correlations, correlate
+from mvformula.design.ordinal import Latent, design_effects, with_latent
 from mvformula.design.reading import Roles
 from mvformula.design.rows import Rows
 from mvformula.errors import DataError, FormulaError, too_few_rows
@@ -27,9 +29,10 @@ class Corr(CorrOptions, Model[CorrSolution, CorrResults]):
     formula : str
         The variables, as in `"~ a + b + c"`: numbers, or ordered categories, scored from 1 over their declared levels.
     {common}
-    method : {"pearson", "spearman"}
-        Correlate the values, or their ranks. With either, `missing="pairwise"` takes each correlation from the rows
-        that have both variables.
+    method : {"pearson", "spearman", "polychoric"}
+        Correlate the values, their ranks, or the normal variables that underlie ordinal items: those that are ordered,
+        boolean, or whole numbers with at most 10 values. With any of them, `missing="pairwise"` takes each correlation
+        from the rows that have both variables. With the first, `missing="em"` estimates them by maximum likelihood.
     level : float
         The coverage of the intervals.
 
@@ -53,12 +56,12 @@ class Corr(CorrOptions, Model[CorrSolution, CorrResults]):
     takes_covariance = True
 
     def roles(self, formula: Formula) -> Roles:
-        """Score ordered answers. Pair by pair, a row needs only one known value."""
+        """Score ordered answers. Where gaps are kept, a row needs only one known value."""
         keys = keys_of(formula.right)
         if len(keys) < 2:
             raise FormulaError(f"corr needs two variables or more, as in '{self.example}'; got '{self.formula}'.")
-        is_pairwise = self.missing == "pairwise"
-        return Roles(optional=keys if is_pairwise else (), needs_one=is_pairwise, scores_ordered=True)
+        keeps_gaps = self.estimator.keeps_gaps
+        return Roles(optional=keys if keeps_gaps else (), needs_one=keeps_gaps, scores_ordered=True)
 
     def check_data(self, rows: Rows) -> None:
         """Refuse products, categories in no known order, and a single row."""
@@ -71,11 +74,23 @@ class Corr(CorrOptions, Model[CorrSolution, CorrResults]):
 
     def solve(self, rows: Rows) -> CorrSolution:
         """Correlate the variables."""
-        return CorrSolution(self.right, correlate(rows, self.right, self.method), self.method == "spearman")
+        if self.method != "polychoric":
+            return CorrSolution(self.right, self.estimator.correlations(rows, self.right), self.method == "spearman")
+        found, latent = self._with_latent(rows, None)
+        if found.effects is not None:
+            found = replace(found, effects=design_effects(rows.sample, self.right, latent, found.mean))
+        return CorrSolution(self.right, found, False, latent)
+
+    def _with_latent(self, rows: Rows, fitted: Latent | None) -> tuple[Correlations, Latent]:
+        """Keep the `fitted` items in a resample, which needs no tests."""
+        found = correlate(rows, self.right)
+        matrix, latent = with_latent(rows, self.right, found.matrix, fitted.ordinal if fitted else None, not fitted)
+        return replace(found, matrix=matrix), latent
 
     def resample(self, rows: Rows, fitted: CorrSolution) -> Mapping[Quantity, Floats]:
         """Refuse a resample in which a pair no longer varies."""
-        found = correlate(rows, self.right, self.method)
+        latent = fitted.latent
+        found = self._with_latent(rows, latent)[0] if latent else self.estimator.correlations(rows, self.right)
         if np.any(np.isnan(found.matrix) > np.isnan(fitted.found.matrix)):
             raise DataError("a variable was left with one value; leave out those that hardly vary")
         return fitted.estimates(found)

@@ -1,16 +1,17 @@
 """The options and the Results of `corr`."""
 
 from dataclasses import field
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from mvformula.analyses.corr.solution import CorrSolution, Pairs
-from mvformula.arrays import Array, Foreign
-from mvformula.design.correlations import Method
+from mvformula.analyses.corr.inference import PairInference, worth_of
+from mvformula.analyses.corr.solution import KINDS, CorrSolution, Pairs
+from mvformula.arrays import Array, Floats, Foreign
+from mvformula.design.estimators import Cor, Missing, MomentEstimator
 from mvformula.design.sample import Sample
 from mvformula.errors import NotApplicableError, check_number
+from mvformula.framework.findings import finding
 from mvformula.framework.frames import as_counts, coded_index
 from mvformula.framework.options import Options
 from mvformula.framework.results import Results
@@ -21,13 +22,19 @@ from mvformula.inference.tests import make_tests
 class CorrOptions(Options):
     """See `Corr`."""
 
-    method: Method = field(default="pearson", kw_only=False)
-    missing: Literal["drop", "raise", "pairwise"] = "drop"  # type: ignore[assignment]
+    method: Cor = field(default="pearson", kw_only=False)
+    missing: Missing = "drop"  # type: ignore[assignment]
     level: float = 0.95
+
+    @property
+    def estimator(self) -> MomentEstimator:
+        """What `method` and `missing` ask for."""
+        return MomentEstimator(self.method, self.missing)
 
     def check(self) -> None:
         """Refuse bad options."""
         super().check()
+        self.estimator.check()
         check_number("level", self.level, 0.01, 0.9999)
 
 
@@ -65,7 +72,7 @@ class CorrResults(Results[CorrOptions, CorrSolution]):
 
     @property
     def tests(self) -> pd.DataFrame:
-        """A row per pair: `value` is the correlation, and `statistic` is t²."""
+        """A row per pair: `value` is the correlation, and `statistic` is t² or the likelihood ratio."""
         return self.tests_of(self.solution.pairs)
 
     @property
@@ -76,14 +83,49 @@ class CorrResults(Results[CorrOptions, CorrSolution]):
         columns = {"n": as_counts(found.counts.diagonal()), "mean": found.mean, "sd": sd}
         return pd.DataFrame(columns, self.solution.coding.names)
 
+    @property
+    def kinds(self) -> pd.Series:
+        """Whether each of the `pairs` is `"polychoric"`, `"polyserial"`, `"pearson"` or `"spearman"`."""
+        fit = self.solution
+        kinds = np.array(["spearman"] if fit.is_ranked else KINDS)[fit.items_in(fit.pairs)]
+        return pd.Series(kinds, self._index(fit.pairs), name="kind")
+
+    @property
+    def thresholds(self) -> pd.Series:
+        """By `variable` and `level`, the point of the latent normal variable up to which an item has that answer."""
+        coding, latent = self.solution.coding, self.solution.latent
+        if latent is None:
+            raise NotApplicableError("Only method='polychoric' estimates thresholds.")
+        items, places = np.nonzero(~np.isnan(latent.thresholds))
+        columns, scales = np.flatnonzero(latent.ordinal)[items], [self.design.columns[key].scale for key in coding.keys]
+        levels = [
+            int(value) if (scale := scales[column]) is None else scale[int(value) - 1]
+            for column, value in zip(columns, latent.levels[items, places], strict=True)
+        ]
+        index = pd.MultiIndex.from_arrays([coding.labels(columns), levels], names=["variable", "level"])
+        return pd.Series(latent.thresholds[items, places], index, name="threshold")
+
+    @finding
+    def worth(self) -> Floats | None:
+        """Under EM, the number of complete cases that would estimate each correlation as well."""
+        return worth_of(self.rows.sample, self.solution) if self.solution.found.steps else None
+
+    @property
+    def inference(self) -> PairInference:
+        """The tests and intervals of any pairs."""
+        return PairInference(self.solution, self.worth)
+
+    def _index(self, pairs: Pairs) -> pd.Index:
+        names = self.solution.coding.names
+        return coded_index([names, names], pairs, ["first", "second"])
+
     def tests_of(self, pairs: Pairs) -> pd.DataFrame:
         """Return some rows of `tests`."""
-        names = self.solution.coding.names
-        return make_tests(coded_index([names, names], pairs, ["first", "second"]), *self.solution.tests(pairs))
+        return make_tests(self._index(pairs), *self.inference.tests(pairs))
 
     def table_of(self, pairs: Pairs) -> pd.DataFrame:
         """Return some rows of `pairs`."""
-        tests, (lower, upper) = self.tests_of(pairs), self.solution.limits(pairs, self.options.level)
+        tests, (lower, upper) = self.tests_of(pairs), self.inference.limits(pairs, self.options.level)
         columns = {"estimate": tests["value"].to_numpy(), "lower": lower, "upper": upper}
         columns |= {"pvalue": tests["pvalue"].to_numpy(), "n": as_counts(self.solution.found.counts[pairs])}
         return pd.DataFrame(columns, tests.index)

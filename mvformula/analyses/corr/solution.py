@@ -1,28 +1,30 @@
-"""What `corr` finds, with the test and the interval of each pair."""
+"""What `corr` finds."""
 
 from functools import cached_property
 
 import numpy as np
-from scipy import special
 
 from mvformula.arrays import Floats, Ints
 from mvformula.design.coding import Coding
 from mvformula.design.correlations import Correlations
+from mvformula.design.ordinal import Latent
 from mvformula.inference.capabilities import Quantity
 from mvformula.locale import say
 from mvformula.records import record
 
 Pairs = tuple[Ints, Ints]
 """The positions of each pair's first and second variable."""
+KINDS = ("pearson", "polyserial", "polychoric")
 
 
 @record
 class CorrSolution:
-    """The correlations of some columns, or of their ranks."""
+    """The correlations of some columns, of their ranks, or of the `latent` variables behind those that are items."""
 
     coding: Coding
     found: Correlations
     is_ranked: bool
+    latent: Latent | None = None
 
     @property
     def keys(self) -> list[str]:
@@ -35,18 +37,9 @@ class CorrSolution:
         first, second = np.triu_indices(len(self.coding), 1)
         return first, second
 
-    def tests(self, pairs: Pairs) -> tuple[Floats, Floats, float, Floats]:
-        """Return each pair's r, with F, which is t², and its two df."""
-        r, degrees = self.found.matrix[pairs], self.found.degrees(*pairs)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return r, r * r / (1 - r * r) * degrees.df, 1.0, np.nan_to_num(degrees.df * degrees.reach)
-
-    def limits(self, pairs: Pairs, level: float) -> Floats:
-        """Return the lower and the upper limits by Fisher's z; for ranks, with Bonett and Wright's variance."""
-        r, df = self.found.matrix[pairs], self.found.degrees(*pairs).df
-        with np.errstate(divide="ignore", invalid="ignore"):
-            error = np.sqrt((1 + self.is_ranked * r * r / 2) / np.where(np.greater(df, 1), df - 1, np.nan))
-            return np.asarray(np.tanh(np.arctanh(r) + special.ndtri([[(1 - level) / 2], [(1 + level) / 2]]) * error))
+    def items_in(self, pairs: Pairs) -> Ints:
+        """Count each pair's ordinal items, which is its place in `KINDS`."""
+        return self.latent.ordinal[np.array(pairs)].sum(axis=0) if self.latent else np.zeros(len(pairs[0]), int)
 
     def strongest(self, count: int) -> Pairs:
         """Return the pairs with the largest correlations in size, the largest first."""

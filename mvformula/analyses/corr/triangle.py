@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from mvformula.analyses.corr.inference import PairInference
 from mvformula.analyses.corr.results import CorrResults
-from mvformula.analyses.corr.solution import CorrSolution
 from mvformula.inference.tests import make_tests
 from mvformula.locale import Wording, say
 from mvformula.output import cells
@@ -16,9 +16,9 @@ from mvformula.output.table import Table
 
 @dataclass(frozen=True)
 class Triangle(Table):
-    """The columns of the matrix are numbered from 1. The `solution` tests the cells that get into print."""
+    """The columns of the matrix are numbered from 1. The `inference` tests the cells that get into print."""
 
-    solution: CorrSolution = field(kw_only=True)
+    inference: PairInference = field(kw_only=True)
 
     def kind(self, column: object) -> cells.Kind:
         """Return the kind of a column."""
@@ -29,9 +29,10 @@ class Triangle(Table):
         numbers = [number for number in self.frame.columns if not isinstance(number, str)]
         texts = np.full((len(self.frame), len(numbers)), "", dtype=object)
         rows, columns = np.tril_indices(len(texts), -1, len(numbers))
-        texts[rows, columns] = cells.write_column(self.solution.found.matrix[rows, columns].tolist(), "bounded", digits)
+        values = self.inference.fit.found.matrix[rows, columns]
+        texts[rows, columns] = cells.write_column(values.tolist(), "bounded", digits)
         if stars:
-            pvalues = make_tests(rows.tolist(), *self.solution.tests((rows, columns)))["pvalue"]
+            pvalues = make_tests(rows.tolist(), *self.inference.tests((rows, columns)))["pvalue"]
             texts[rows, columns] += np.array(list(map(cells.stars, pvalues)), dtype=object)
         np.fill_diagonal(texts, "—")
         frame = pd.concat([self.frame.drop(columns=numbers), pd.DataFrame(texts, self.frame.index, numbers)], axis=1)
@@ -51,5 +52,5 @@ def triangle(results: CorrResults, notes: Sequence[Wording]) -> Triangle:
         headings={"variable": say("symbols.variable"), **{name: say(f"corr.column_{name}") for name in beside}},
         row_titles={name: say("corr.numbered", number=k, name=name) for k, name in enumerate(beside.index, 1)},
         variables=(0,),
-        solution=results.solution,
+        inference=results.inference,
     )
