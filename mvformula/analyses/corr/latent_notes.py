@@ -18,14 +18,14 @@ def _names(fit: CorrSolution, which: Bools) -> list[Wording]:
     return first_few(list(fit.coding.labels(np.flatnonzero(which))), _MOST_NAMED)
 
 
-def facts(fit: CorrSolution) -> list[Fact]:
+def facts(fit: CorrSolution) -> Iterator[Fact]:
     """State which variables were taken as ordinal."""
-    if not fit.latent:
-        return []
-    if not (ordinal := fit.latent.ordinal).any():
-        return [(say("corr.items"), say("corr.no_items", most=MOST_ITEM_VALUES))]
-    kinds = {"items": ordinal, "numbers": ~ordinal}
-    return [(say(f"corr.{k}"), say("corr.listed", names=_names(fit, own))) for k, own in kinds.items() if own.any()]
+    if fit.latent and (ordinal := fit.latent.ordinal).any():
+        yield say("corr.items"), say("corr.listed", names=_names(fit, ordinal))
+        if not ordinal.all():
+            yield say("corr.numbers"), say("corr.listed", names=_names(fit, ~ordinal))
+    elif fit.latent:
+        yield say("corr.items"), say("corr.no_items", most=MOST_ITEM_VALUES)
 
 
 def mixture(fit: CorrSolution) -> list[Wording]:
@@ -43,5 +43,5 @@ def checks(fit: CorrSolution) -> Iterator[Check]:
     is_perfect = (np.abs(fit.found.matrix[pairs]) == 1) & (fit.items_in(pairs) > 0)
     for name, marks in {"filled": fit.latent.filled[pairs], "perfect": is_perfect}.items():
         count, (first, second) = int(marks.sum()), (names[each[marks.argmax()]] for each in pairs)
-        note = say(f"corr.{name}", count=count, first=first, second=second) if count else ""
+        note = say(f"corr.pairs_{name}", count=count, first=first, second=second) if count else ""
         yield Check(f"{name}_pairs", count, flagged=bool(count), note=note)

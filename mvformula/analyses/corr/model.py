@@ -9,8 +9,7 @@ from mvformula.analyses.corr.printout import CorrPrintout
 from mvformula.analyses.corr.results import CorrOptions, CorrResults
 from mvformula.analyses.corr.solution import CorrSolution
 from mvformula.arrays import Floats
-from mvformula.design.correlations import Correlations, correlate
-from mvformula.design.ordinal import Latent, design_effects, with_latent
+from mvformula.design.ordinal import design_effects
 from mvformula.design.reading import Roles
 from mvformula.design.rows import Rows
 from mvformula.errors import DataError, FormulaError, too_few_rows
@@ -74,23 +73,15 @@ class Corr(CorrOptions, Model[CorrSolution, CorrResults]):
 
     def solve(self, rows: Rows) -> CorrSolution:
         """Correlate the variables."""
-        if self.method != "polychoric":
-            return CorrSolution(self.right, self.estimator.correlations(rows, self.right), self.method == "spearman")
-        found, latent = self._with_latent(rows, None)
-        if found.effects is not None:
-            found = replace(found, effects=design_effects(rows.sample, self.right, latent, found.mean))
-        return CorrSolution(self.right, found, False, latent)
-
-    def _with_latent(self, rows: Rows, fitted: Latent | None) -> tuple[Correlations, Latent]:
-        """Keep the `fitted` items in a resample, which needs no tests."""
-        found = correlate(rows, self.right)
-        matrix, latent = with_latent(rows, self.right, found.matrix, fitted.ordinal if fitted else None, not fitted)
-        return replace(found, matrix=matrix), latent
+        found = self.estimator.correlations(rows, self.right, tested=True)
+        if found.latent and found.effects is not None:
+            found = replace(found, effects=design_effects(rows.sample, self.right, found.latent, found.mean))
+        return CorrSolution(self.right, found, self.method == "spearman")
 
     def resample(self, rows: Rows, fitted: CorrSolution) -> Mapping[Quantity, Floats]:
-        """Refuse a resample in which a pair no longer varies."""
-        latent = fitted.latent
-        found = self._with_latent(rows, latent)[0] if latent else self.estimator.correlations(rows, self.right)
+        """Keep the fit's items, and refuse a resample in which a pair no longer varies."""
+        estimator = replace(self.estimator, ordinal=fitted.latent.ordinal if fitted.latent else None)
+        found = estimator.correlations(rows, self.right)
         if np.any(np.isnan(found.matrix) > np.isnan(fitted.found.matrix)):
             raise DataError("a variable was left with one value; leave out those that hardly vary")
         return fitted.estimates(found)

@@ -59,7 +59,7 @@ class CorrPrintout(Printout[CorrResults]):
     def _notes(self) -> Iterator[Wording]:
         results, sizes = self.results, self._pair_sizes()
         yield say("corr.note_pairwise", **sizes) if sizes else say("corr.note_size", n=results.nobs)
-        yield say(f"corr.note_{self._method}")
+        yield say(f"corr.kind_{self._method}")
         yield from latent_notes.mixture(results.solution)
         yield from estimation.em_sentences(results.solution.found.steps, results.solution.found.converged)
         if results.design.weight_scale.is_unequal:

@@ -24,7 +24,11 @@ class CorrSolution:
     coding: Coding
     found: Correlations
     is_ranked: bool
-    latent: Latent | None = None
+
+    @property
+    def latent(self) -> Latent | None:
+        """What lies behind polychoric correlations."""
+        return self.found.latent
 
     @property
     def keys(self) -> list[str]:
