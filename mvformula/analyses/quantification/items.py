@@ -10,6 +10,9 @@ from mvformula.caller import warn
 from mvformula.design.coding import Coding
 from mvformula.design.design import Design
 from mvformula.errors import DataError, DataWarning, FormulaError
+from mvformula.formula.terms import keys_of
+
+_MOST_SCALE_POINTS = 10
 
 
 def check_items(design: Design) -> None:
@@ -23,13 +26,34 @@ def check_items(design: Design) -> None:
         if (
             levels is not None
             and levels.dtype.kind in "fi"
-            and len(levels) > max(10, design.counts.weight / 5 if levels.dtype.kind == "i" else 0)
+            and len(levels) > max(_MOST_SCALE_POINTS, design.counts.weight / 5 if levels.dtype.kind == "i" else 0)
         ):
             name = design.formula.label(term)
             warn(
                 f"'{name}' looks like a measure, but each of its {len(levels):,} values is a category. See pd.cut.",
                 DataWarning,
             )
+
+
+def refuse_cross_table(design: Design) -> None:
+    """Refuse items that look like columns of counts: nearly each cell has its own value, on no common scale."""
+    rows, keys = design.counts.used, keys_of(design.formula.right)
+    if design.weights is not None or any(design.formula.variables[key].mark for key in keys):
+        return
+    # A column of the rows' labels may stand beside the counts.
+    items = [own for own in map(design.levels, keys) if own.dtype.kind in "fiu" or len(own) < rows]
+    if len(items) < 2 or any(own.dtype.kind not in "fiu" for own in items):
+        return
+    values = np.unique(np.concatenate(items))
+    # Percentages have decimals. So have measures, which in a longer table get the warning below.
+    are_counts = values[0] >= 0 and (rows <= _MOST_SCALE_POINTS or bool(np.all(values == values.round())))
+    are_distinct = sum(map(len, items)) > 0.6 * rows * len(items) and len(values) > max(*map(len, items), 5) + 1
+    if are_counts and are_distinct and values[-1] > max(rows, _MOST_SCALE_POINTS):
+        raise DataError(
+            f"The data looks like a cross table: {rows:,} rows of mostly distinct numbers, up to {values[-1]:g}. "
+            "quant3 takes a row for each case, and would make each count a category. Use ca(table); or if the numbers "
+            f"are codes for categories, write C({design.formula.variables[keys[-1]].text})."
+        )
 
 
 def category_index(design: Design, coding: Coding) -> pd.MultiIndex:

@@ -10,7 +10,7 @@ from mvformula.analyses.discriminant.groups import Grouping
 from mvformula.analyses.discriminant.model import Classifier
 from mvformula.analyses.discriminant.solver import fit_linear
 from mvformula.analyses.manova.least_squares import fit_regression
-from mvformula.analyses.quantification.items import check_items
+from mvformula.analyses.quantification.items import check_items, refuse_cross_table
 from mvformula.analyses.quantification.printout import Quant1Printout, Quant2Printout, Quant3Printout
 from mvformula.analyses.quantification.results import Quant1Results, Quant2Results, Quant3Options, Quant3Results
 from mvformula.analyses.quantification.solution import Quant1Solution, Quant2Solution, Quant3Solution, profiles
@@ -128,6 +128,8 @@ class Quant3(Quant3Options, Model[Quant3Solution, Quant3Results]):
     {common}
     binary : bool
         The columns are ticks, 0 or 1, and only a tick is a category.
+    supplementary : str, optional
+        Categories and numbers to place without their entering the fit, as in `"age + C(region)"`.
 
     Returns
     -------
@@ -146,12 +148,22 @@ class Quant3(Quant3Options, Model[Quant3Solution, Quant3Results]):
     printout = Quant3Printout
     example = "~ a + b + c"
 
+    def covariates(self) -> str | None:
+        """Return the supplementary variables."""
+        return self.supplementary
+
     def roles(self, formula: Formula) -> Roles:
-        """Read every item as categories, unless they are ticks."""
-        return Roles(factors=() if self.binary else formula.variables)
+        """Read every item as categories, unless they are ticks, and let the supplementary variables have gaps."""
+        items = keys_of(formula.right)
+        return Roles(factors=() if self.binary else items, optional=set(keys_of(formula.covariates)) - set(items))
 
     def check_data(self, rows: Rows) -> None:
-        """Refuse bad items, and ticks that are no numbers."""
+        """Refuse a cross table, bad items, ticks that are no numbers, and supplementary terms that have no place."""
+        if any(len(term) > 1 for term in self.design.formula.covariates):
+            raise FormulaError("supplementary takes single variables joined by '+'.")
+        self.design.refuse_ids(self.design.formula.covariates)
+        if not self.binary:
+            refuse_cross_table(self.design)
         check_items(self.design)
         if self.binary:
             self.design.require_numbers(self.design.formula.right, "binary=True")

@@ -11,7 +11,7 @@ from mvformula.analyses.quantification.results import Quant1Results, Quant2Resul
 from mvformula.arrays import Foreign, Ints
 from mvformula.locale import named, say, write
 from mvformula.plotting import canvas, ink, layout, points
-from mvformula.plotting.bars import bars, bars_by_dimension
+from mvformula.plotting.bars import bars, bars_by_dimension, by_item
 from mvformula.plotting.labels import Labels
 from mvformula.plotting.lettering import SMALL, width_of, wrapped_apart
 from mvformula.plotting.rows import colouring, row_names
@@ -35,7 +35,12 @@ def categories(results: Scored, ax: Axes | None, dims: Foreign = None) -> Axes:
         centroids = results.centroids.iloc[:, chosen[0]]
         low, high = wrapped_apart((centroids.idxmin(), centroids.idxmax()), 2, lines=1)
         label = say("plots.quantification_toward", low=low, high=high)
-    paths = [(named(item), category) for item, category in table.index] if table.index.nlevels > 1 else None
+    paths: list[tuple[object, ...]] = (
+        [(named(item), category) for item, category in table.index] if table.index.nlevels > 1 else by_item(table.index)
+    )
+    if isinstance(results, Quant3Results) and len(added := results.supplementary.groups):
+        paths += [(say("ca.added", name=named(item)), category) for item, category in added.index]
+        table = pd.DataFrame(np.vstack([table, added]), columns=table.columns)
     return bars_by_dimension(ax, table, label, dims, paths=paths)
 
 
@@ -84,9 +89,23 @@ def map(
     else:
         ax.plot(*table.to_numpy().T, "D", color=ink.accent(), markeredgecolor=ink.paper(), markersize=7)
         names.add_variables(table.to_numpy()[np.sort(ranked)], table.index[np.sort(ranked)], ink.accent())
+    _draw_supplementary(names, results, chosen, np.abs(table.to_numpy()).max())
     shares = results.proportion.iloc[chosen]
     canvas.name_axes(ax, [canvas.dimension(name, share) for name, share in shares.items()])
     return names.place()
+
+
+def _draw_supplementary(names: Labels, results: Quant3Results, chosen: list[int], reach: float) -> None:
+    """Give supplementary categories hollow marks, and numbers dashed arrows, in which a correlation of 1 is `reach`."""
+    ax, added, colour = names.ax, results.supplementary, ink.shade(0.85)
+    if len(groups := added.groups.iloc[:, chosen].dropna()):
+        ax.plot(*groups.to_numpy().T, "s", color=colour, markerfacecolor="none", markersize=7)
+        shown = groups.iloc[:_MOST_CATEGORIES_NAMED]
+        names.add(shown.to_numpy(), [say("plots.tagged", item=named(a), category=b) for a, b in shown.index], colour)
+        layout.remark(ax, say("quantification.hollow"))
+    if len(added.variables):
+        names.add_arrows(added.variables.iloc[:, chosen] * reach, colour, dashed=True)
+        layout.remark(ax, say("quantification.arrows", reach=reach))
 
 
 def _draw_items(names: Labels, table: pd.DataFrame, ranked: Ints, in_colour: bool) -> None:

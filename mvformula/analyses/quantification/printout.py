@@ -17,7 +17,7 @@ from mvformula.framework.printout import Compared, Printout, Tables, set_aside_f
 from mvformula.framework.weighted import weighted_heading
 from mvformula.inference.assumptions import tied_axes
 from mvformula.inference.checks import Check
-from mvformula.locale import Wording, named, say
+from mvformula.locale import Wording, first_few, named, say
 from mvformula.output.cells import Kind
 from mvformula.output.summary import Fact
 from mvformula.output.table import Table, table_of_tests
@@ -222,9 +222,47 @@ class Quant3Printout(Printout[Quant3Results]):
         if blank := self.results.blank_rows:
             yield say("quantification.no_tick"), say("quantification.blank", rows=blank)
         yield from set_aside_fact(coding.set_aside(kept))
+        if names := self._supplementary_names:
+            yield say("components.supplementary"), say("quantification.placed", names=names)
+
+    @property
+    def _supplementary_names(self) -> list[Wording]:
+        formula = self.results.design.formula
+        return first_few(list(map(formula.label, formula.covariates)))
 
     def tables(self) -> Tables:
-        return {"eigenvalues": self._axes, "category_scores": self._categories}
+        tables: Tables = {"eigenvalues": self._axes}
+        if not self.results.options.binary and len(self.results.adjusted_inertia):
+            tables["adjusted_inertia"] = self._adjusted
+        tables["category_scores"] = self._categories
+        added = self.results.supplementary
+        if len(added.groups):
+            title = say("quantification.supplementary_scores")
+            tables["supplementary_groups"] = lambda: self._added(title, added.groups, "number")
+        if len(added.variables):
+            heading = say("components.table_supplementary_variables")
+            tables["supplementary_variables"] = lambda: self._added(heading, added.variables, "bounded")
+        return tables
+
+    def _adjusted(self) -> Table:
+        headings: dict[Foreign, Wording] = {
+            None: say("symbols.dimension"),
+            "inertia": say("quantification.inertia_heading"),
+            "benzecri": say("quantification.benzecri"),
+            "greenacre": say("quantification.greenacre"),
+        }
+        kinds: dict[str, Kind] = {"inertia": "bounded", "benzecri": "percent", "greenacre": "percent"}
+        frame, notes = self.results.adjusted_inertia, [say("quantification.adjusted_note")]
+        return Table(say("quantification.adjusted"), frame, kinds, notes, headings, self.dimension_titles())
+
+    def _added(self, title: Wording, frame: pd.DataFrame, kind: Kind) -> Table:
+        headings = {**self.dimension_titles(), **_HEADINGS, "variable": say("symbols.variable")}
+        shown = frame.iloc[:, :AXES_SHOWN]
+        return Table(title, shown, kind, self._axes_notes(), headings, whole=lambda: frame, variables=[0])
+
+    def _axes_notes(self) -> list[Wording]:
+        total = len(self.results.solution.dimensions)
+        return [say("quantification.axes_note", most=AXES_SHOWN, total=total)] if total > AXES_SHOWN else []
 
     def _axes(self) -> Table:
         results, share = self.results, self.results.proportion
@@ -242,8 +280,7 @@ class Quant3Printout(Printout[Quant3Results]):
 
     def _categories(self) -> Table:
         axes = self.results.solution.dimensions
-        notes = [say("quantification.axes_note", most=AXES_SHOWN, total=len(axes))] * (len(axes) > AXES_SHOWN)
-        table = _category_table(self.results, self.results.category_scores, "number", *notes)
+        table = _category_table(self.results, self.results.category_scores, "number", *self._axes_notes())
         return replace(table, frame=table.frame.drop(columns=axes[AXES_SHOWN:]), whole=lambda: table.frame)
 
     def sentences(self) -> Iterator[Wording]:
@@ -254,6 +291,8 @@ class Quant3Printout(Printout[Quant3Results]):
         pairs = zip(results.eigenvalues.iloc[:2], results.proportion, strict=False)
         axes = [say("quantification.inertia", inertia=inertia, share=share) for inertia, share in pairs]
         yield say("quantification.first_axes", count=len(axes), axes=axes)
+        if names := self._supplementary_names:
+            yield say("quantification.supplementary_reported", names=names)
 
     def caveats(self, flagged: pd.DataFrame) -> Iterator[Wording]:
         yield from _rare_category(self.results.category_counts)

@@ -5,10 +5,12 @@ from typing import ClassVar, Generic, TypeVar
 import numpy as np
 import pandas as pd
 
+from mvformula.analyses.components.supplementary import Supplementary
 from mvformula.analyses.discriminant.lda import LDAResults
 from mvformula.analyses.manova.regression import RegressionResults
 from mvformula.analyses.quantification.items import category_index
 from mvformula.analyses.quantification.solution import Quant1Solution, Quant2Solution, Quant3Solution
+from mvformula.analyses.quantification.supplementary import category_scores, correlations
 from mvformula.arrays import Floats
 from mvformula.design.sample import Sample
 from mvformula.errors import NotApplicableError
@@ -152,6 +154,7 @@ class Quant3Options(Options):
     """See `Quant3`."""
 
     binary: bool = False
+    supplementary: str | None = None
 
 
 class Quant3Results(Transforming[Quant3Options, Quant3Solution], CategoryResults[Quant3Solution]):
@@ -185,6 +188,31 @@ class Quant3Results(Transforming[Quant3Options, Quant3Solution], CategoryResults
     def proportion(self) -> pd.Series:
         """Each axis's share of the inertia."""
         return pd.Series(self.eigenvalues / self.eigenvalues.sum(), name="proportion")
+
+    @property
+    def adjusted_inertia(self) -> pd.DataFrame:
+        """For each axis with an eigenvalue above 1 / items, its `inertia` without what coding the items puts there.
+
+        `benzecri` is its share of those inertias, and `greenacre` its share of the mean inertia of two items' table.
+        """
+        if self.options.binary:
+            raise NotApplicableError("Inertia is adjusted by the number of items, and ticked columns form none.")
+        items, eigenvalues = len(self.solution.coding.pieces), self.eigenvalues
+        excess, ratio = eigenvalues[eigenvalues > (1 + 1e-9) / items] - 1 / items, items / max(items - 1, 1)
+        between = ratio * ((eigenvalues**2).sum() - (len(self.solution.kept) - items) / items**2)
+        inertia = (ratio * excess) ** 2
+        return pd.DataFrame({"inertia": inertia, "benzecri": inertia / inertia.sum(), "greenacre": inertia / between})
+
+    @finding
+    def supplementary_frames(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The parts of `supplementary`."""
+        return correlations(self.rows, self.solution), category_scores(self.rows, self.solution)
+
+    @property
+    def supplementary(self) -> Supplementary:
+        """The numeric `variables`' correlations with the scores, and the `groups`, scored as categories are."""
+        variables, groups = self.supplementary_frames
+        return Supplementary(variables.copy(), groups.copy())
 
     @property
     def category_shares(self) -> pd.Series:

@@ -118,7 +118,8 @@ def profiles(block: Floats, names: list[str]) -> tuple[Floats, Floats]:
     if (odd := (block != 0) & (block != 1)).any():
         row, column = np.argwhere(odd)[0]
         raise DataError(
-            f"With binary=True a column holds 0 and 1, but '{names[column]}' has {block[row, column]:g}. Recode it."
+            f"With binary=True a column holds 0 and 1, but '{names[column]}' has {block[row, column]:g}. Recode it; "
+            "for a table of counts, use ca(table)."
         )
     ticks = block.sum(axis=1)
     block /= np.maximum(ticks, 1)[:, None]
