@@ -3,6 +3,8 @@
 from importlib.metadata import version
 
 from mvformula import datasets
+from mvformula.analyses.ca.model import CA, ca
+from mvformula.analyses.ca.results import CAResults
 from mvformula.analyses.cancorr.model import CanCorr, cancorr
 from mvformula.analyses.cancorr.results import CanCorrResults
 from mvformula.analyses.comparison.compare import Comparison, compare
@@ -53,12 +55,14 @@ from mvformula.output.summary import Summary
 __version__ = version("mvformula")
 
 __all__ = [
+    "CA",
     "LDA",
     "MANOVA",
     "MDS",
     "PCA",
     "PCR",
     "QDA",
+    "CAResults",
     "CanCorr",
     "CanCorrResults",
     "Comparison",
@@ -100,6 +104,7 @@ __all__ = [
     "anova",
     "as_distance",
     "as_estimator",
+    "ca",
     "cancorr",
     "compare",
     "corr",

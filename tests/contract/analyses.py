@@ -77,6 +77,8 @@ class Analysis:
     """As SMACOF does: a fitted row, given anew, is placed afresh, and lands on its point only to convergence."""
     has_quantiles: bool = False
     """Whether some estimates, such as a minimum, are themselves cells of the data."""
+    spare: str = ""
+    """A column to take the place of `variable`, where that is alone on its side."""
 
     @property
     def variable(self):
@@ -258,6 +260,20 @@ ANALYSES = {
         data=items,
         row_methods=("transform",),
         has_tests=False,
+    ),
+    "quant3-supplementary": Analysis(
+        mv.quant3,
+        mv.Quant3,
+        "~ region + size + group",
+        (),
+        ("region", "size", "group"),
+        {"supplementary": "y1 + pair"},
+        data=items,
+        row_methods=("transform",),
+        has_tests=False,
+    ),
+    "ca": Analysis(
+        mv.ca, mv.CA, "group ~ size", (), ("size", "group"), data=items, row_methods=("transform",), spare="region"
     ),
     "pca": Analysis(mv.pca, mv.PCA, "~ x1 + x2 + x3 + y1", ("x1", "x2", "x3", "y1"), row_methods=("transform",)),
     "pca-rotated": Analysis(

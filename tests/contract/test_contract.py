@@ -351,9 +351,10 @@ class TestCalling:
         res, data = analysis.fit(), analysis.data()
         before = res.glance()
         left = "." * bool(analysis.formula.rpartition("~")[0].strip())
-        smaller = res.update(f"{left} ~ . - {analysis.variable}")
+        change = f"- {analysis.variable}" + f" + {analysis.spare}" * bool(analysis.spare)
+        smaller = res.update(f"{left} ~ . {change}")
         assert analysis.variable not in smaller.formula
-        assert_same(smaller.tables, analysis.fit(formula=f"{analysis.formula} - {analysis.variable}").tables)
+        assert_same(smaller.tables, analysis.fit(formula=f"{analysis.formula} {change}").tables)
         assert_same(res.update(data=data.iloc[6:]).tables, analysis.fit(data.iloc[6:]).tables)
         assert res.update(weights=np.full(len(data), 2)).nobs == 2 * len(data)
         assert_same(res.glance(), before)

@@ -4,8 +4,8 @@ import numpy as np
 
 from mvformula.analyses.describe.statistics import STATISTICS
 from mvformula.arrays import Floats
+from mvformula.inference.contingency import chi_square_scale
 from mvformula.numerics import roundoff
-from mvformula.numerics.design_effects import Side, degrees_of, pearson_size
 
 
 def welch(statistics: Floats) -> Floats:
@@ -38,15 +38,10 @@ def chi_square(tallies: Floats) -> Floats:
     tallies = _occupied(tallies)
     if min(tallies.shape[1:]) < 2:
         return np.full(4, np.nan)
-    cases, weights = tallies[0].sum(), tallies[min(len(tallies) - 1, 1)]
+    weights = tallies[min(len(tallies) - 1, 1)]
     expected = _expected(weights)
     inertia = ((weights - expected) ** 2 / expected).sum() / weights.sum()
-    size, df = cases, (weights.shape[0] - 1.0) * (weights.shape[1] - 1)
-    if len(tallies) > 1:
-        powers = tallies.sum(axis=(1, 2))
-        groups, levels = (Side.of_categories(*tallies[1:3].sum(axis=axis) / powers[1:3, None]) for axis in (1, 2))
-        degrees = degrees_of(tuple(powers), groups, levels)
-        size, df = pearson_size(degrees, cases), df * degrees.epsilon
+    size, df = chi_square_scale(tallies.sum(axis=2), tallies.sum(axis=1))
     return np.array([np.sqrt(inertia / (min(weights.shape) - 1)), inertia * size, df, np.nan])
 
 

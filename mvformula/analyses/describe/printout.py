@@ -14,6 +14,7 @@ from mvformula.analyses.describe.results import ALL, DescribeResults
 from mvformula.arrays import Label
 from mvformula.framework.printout import Printout, Tables
 from mvformula.inference.checks import Check
+from mvformula.inference.contingency import are_too_small
 from mvformula.locale import Message, Wording, first_few, say
 from mvformula.output.cells import Kind
 from mvformula.output.columns import signed
@@ -23,8 +24,6 @@ from mvformula.plotting.canvas import Axes
 
 _MOST_REPORTED = 8
 _LARGE_SKEW, _MANY_GAPS = 2, 0.2
-# Cochran's rule: no expected count under 1, and at most a fifth under 5.
-_LEAST_EXPECTED, _SMALL_EXPECTED, _SHARE_SMALL = 1, 5, 0.2
 
 
 class DescribePrintout(Printout[DescribeResults]):
@@ -208,8 +207,7 @@ class DescribePrintout(Printout[DescribeResults]):
             least = pd.Series(
                 [each.min() if each.size else np.nan for each in expected], self.results.names([*fit.tallies])
             )
-            are_small = [np.sum(each < _SMALL_EXPECTED) > _SHARE_SMALL * each.size for each in expected]
-            is_sparse = (least < _LEAST_EXPECTED) | np.array(are_small)
+            is_sparse = pd.Series(map(are_too_small, expected), least.index)
             yield _check("expected_counts", least.min(), say("describe.sparse", names=_named(is_sparse)))
 
 

@@ -1,0 +1,1 @@
+"""Correspondence analysis of a cross table, or of two variables."""
