@@ -74,7 +74,8 @@ class MomentEstimator:
         sizes = _sizes(rows.sample, found.mean)
         root = root_of(nearest)[0] * found.sd * np.sqrt(sizes.divisor())
         ordinal = found.latent.ordinal if found.latent else None
-        how = Estimation(self.cor, missing, float(found.counts.min()), repair, found.steps, found.converged, ordinal)
+        share, fewest = float(1 - found.counts.diagonal().mean() / sizes.cases), float(found.counts.min())
+        how = Estimation(self.cor, missing, share, fewest, repair, found.steps, found.converged, ordinal)
         return replace(rows.design.with_noise(replace(sizes, root=root), coding), estimation=how)
 
 

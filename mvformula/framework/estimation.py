@@ -72,6 +72,7 @@ class MomentModel(MomentOptions, Model[S, R]):
                     f"{asked} takes numbers and ordered answers, and '{variable.label}' asks for categories. Leave it "
                     "out, or give a level its own 0/1 column."
                 )
+        rows.refuse_extremes(keys_of(design.formula.right))
         return replace(rows, estimator=self.estimator)
 
 
@@ -94,8 +95,11 @@ def listwise_facts(design: Design, cor: Cor) -> list[Fact]:
 
 def em_facts(steps: int, converged: bool) -> list[Fact]:
     """State how EM ended, if it ran."""
-    ending = say("estimation.em" if converged else "estimation.em_failed", steps=steps)
-    return [(say("estimation.missing"), ending)] if steps else []
+    return [(say("estimation.missing"), _ending(steps, converged))] if steps else []
+
+
+def _ending(steps: int, converged: bool) -> Wording:
+    return say("estimation.em" if converged else "estimation.em_failed", steps=steps)
 
 
 def em_sentences(steps: int, converged: bool) -> list[Wording]:
@@ -114,25 +118,29 @@ def _continuous(design: Design, moments: Moments) -> list[Wording]:
 def estimation_facts(design: Design, moments: Moments, cor: Cor) -> Iterator[Fact]:
     """State the kind of correlation, what was done about gaps or could be, and any repair."""
     how = moments.estimation
+    yield from listwise_facts(design, cor)
+    if how and how.missing:
+        method = _ending(how.steps, how.converged) if how.steps else say("estimation.pairwise", fewest=how.fewest)
+        yield say("estimation.missing"), say("estimation.share_and", share=how.share, method=method)
     if cor != "pearson":
         yield say("estimation.correlations"), say(f"estimation.cor_{cor}")
     if names := _continuous(design, moments):
         yield say("estimation.continuous"), say("estimation.not_items", names=names)
-    yield from listwise_facts(design, cor)
-    if how:
-        if how.missing == "pairwise":
-            yield say("estimation.missing"), say("estimation.pairwise", fewest=how.fewest)
-        yield from em_facts(how.steps, how.converged)
-        if how.repair:
-            yield say("estimation.repair"), say("estimation.repaired", change=how.repair)
+    if how and how.repair:
+        yield say("estimation.repair"), say("estimation.repaired", change=how.repair)
 
 
 def estimation_sentences(moments: Moments) -> Iterator[Wording]:
     """Report what was done."""
     if not (how := moments.estimation):
         return
-    if how.cor != "pearson" and (how.ordinal is None or how.ordinal.any()):
-        yield say(f"estimation.used_{how.cor}")
+    if how.ordinal is not None:
+        kind = "polychoric" if how.ordinal.all() else "mixed" if how.ordinal.any() else "no_items"
+        yield say(f"estimation.used_{kind}")
+    elif how.cor == "spearman":
+        yield say("estimation.used_spearman")
+    if how.missing:
+        yield say("estimation.share_reported", share=how.share)
     if how.missing == "pairwise":
         yield say("estimation.pairwise_reported", fewest=how.fewest)
     yield from em_sentences(how.steps, how.converged)

@@ -29,6 +29,8 @@ class Estimation:
     ----------
     missing : {"pairwise", "em"} or None
         What was done about gaps, if there were any.
+    share : float
+        The share of the values that are missing, in the cases that are used.
     fewest : float
         The least number of cases that any two columns have in common.
     repair : float
@@ -41,6 +43,7 @@ class Estimation:
 
     cor: str
     missing: str | None
+    share: float
     fewest: float
     repair: float
     steps: int

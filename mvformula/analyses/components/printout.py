@@ -99,10 +99,11 @@ class _LoadingsPrintout(Printout[R]):
         """State each scale, and the variables that were scored on it."""
         yield from answers.scale_facts(self.results.design)
 
+    def _estimation_facts(self) -> Iterator[Fact]:
+        return estimation_facts(self.results.design, self.results.solution.axes.moments, self.results.options.cor)
+
     def facts(self) -> Iterator[Fact]:
         yield from self.coding_facts()
-        results = self.results
-        yield from estimation_facts(results.design, results.solution.axes.moments, results.options.cor)
         rotation = self.results.solution.rotation
         method = say(f"components.rotated_{rotation.method or 'none'}")
         yield say("components.rotation"), _unless(rotation.converged, method)
@@ -233,6 +234,7 @@ class PCAPrintout(_LoadingsPrintout[PCAResults]):
             f"components.matrix_{'scaled' if options.scale else 'raw'}", n=say(f"components.divisor_{options.ddof:d}")
         )
         why = reason(fit.retention, options.ncomp)
+        yield from self._estimation_facts()
         yield say("components.matrix"), matrix
         yield (
             say("components.components"),
@@ -324,6 +326,7 @@ class FactorPrintout(_LoadingsPrintout[FactorResults]):
 
     def facts(self) -> Iterator[Fact]:
         fit, method = self.results.solution, say(f"components.method_{self.results.options.method}")
+        yield from self._estimation_facts()
         yield say("components.extraction"), _unless(fit.extraction.converged, method)
         yield (
             say("components.factors"),
