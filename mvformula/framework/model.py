@@ -30,7 +30,7 @@ S = TypeVar("S")
 R = TypeVar("R", covariant=True)
 P = ParamSpec("P")
 
-Trait: TypeAlias = Literal["many_responses", "classes_or_numbers", "scores_by_side"]
+Trait: TypeAlias = Literal["many_responses", "classes_or_numbers", "scores_by_side", "clusters"]
 
 ANALYSES: dict[str, type["Model[Foreign, Foreign]"]] = {}
 """Every model that gives Results, by the name of its function."""

@@ -81,6 +81,8 @@ class DistanceModel(Measuring[Distance, Distance]):
         The column that names the rows; the index by default.
     p : float, optional
         The power of `"minkowski"`, 2 by default.
+    transform : {"hellinger", "total", "wisconsin", "chi", "log1p", "sqrt", "presence"}, optional
+        For a table of amounts, as vegan's `decostand` and `wisconsin`. It comes before any standardising.
 
     Returns
     -------

@@ -2,6 +2,7 @@
 
 from typing import Literal, TypeAlias
 
+from mvformula.analyses.distance.amounts import TransformName
 from mvformula.errors import OptionError, check_number
 from mvformula.framework.options import Options
 
@@ -18,6 +19,12 @@ class DistanceOptions(Options):
     standardize: bool = False
     id: str | None = None
     p: float | None = None
+    transform: TransformName | None = None
+
+    @property
+    def standardises(self) -> bool:
+        """Whether the variables become z-scores."""
+        return self.standardize
 
     def check(self) -> None:
         """Refuse options that do not go together."""
@@ -28,3 +35,5 @@ class DistanceOptions(Options):
             raise OptionError(f"p is the power of metric='minkowski'; it has no meaning for '{self.metric}'.")
         if self.standardize and self.metric in ("jaccard", "braycurtis", "haversine"):
             raise OptionError(f"metric='{self.metric}' needs the values as they are, so it cannot be standardised.")
+        if self.transform and self.metric == "haversine":
+            raise OptionError("metric='haversine' needs the degrees as they are, so it takes no transform.")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Self
 
+from mvformula.analyses.distance.amounts import TransformName, transform_title
 from mvformula.analyses.distance.options import DistanceOptions, Metric
 from mvformula.design.design import Design
 from mvformula.formula.terms import keys_of
@@ -26,11 +27,17 @@ class Measurement:
     metric: Metric
     standardize: bool
     p: float | None
+    transform: TransformName | None = None
 
     @classmethod
     def of(cls, options: DistanceOptions) -> Self:
         """Take it from the options of a model."""
-        return cls(options.formula, options.metric, options.standardize, options.p)
+        return cls(options.formula, options.metric, options.standardises, options.p, options.transform)
+
+    @property
+    def takes_amounts(self) -> bool:
+        """Whether zero means absent."""
+        return self.metric in ZERO_IS_ABSENT or self.transform is not None
 
     @property
     def name(self) -> Wording:
@@ -88,6 +95,8 @@ class DistanceOrigin:
     def sentences(self) -> Iterator[Wording]:
         """Report how the distances were measured, and how many are missing."""
         if (asked := self.measurement) and self.design:
+            if asked.transform:
+                yield say("distance.transformed", transform=transform_title(asked.transform))
             scaling = "standardised" if asked.standardize and asked.metric != "gower" else "raw"
             yield say(f"distance.measured_{scaling}", metric=asked.name, count=len(self.design.formula.right))
         elif self.from_similarities:
@@ -99,6 +108,8 @@ class DistanceOrigin:
     def _choices(self, asked: Measurement, design: Design) -> Iterator[Wording]:
         columns = [design.columns[key] for key in keys_of(design.formula.right)]
         yield asked.name
+        if asked.transform:
+            yield say("distance.after_transform", transform=transform_title(asked.transform))
         if asked.metric == "haversine":
             yield say("distance.globe", latitude=self.latitude, longitude=self.longitude)
         if asked.standardize and asked.metric != "gower":
@@ -106,6 +117,6 @@ class DistanceOrigin:
         if asked.metric != "gower" and any(column.levels is not None for column in columns):
             yield say("distance.indicators")
         if any(column.scale is not None for column in columns):
-            yield say("distance.grades_as_amounts" if asked.metric in ZERO_IS_ABSENT else "distance.grades_by_rank")
+            yield say("distance.grades_as_amounts" if asked.takes_amounts else "distance.grades_by_rank")
         if asked.metric == "gower":
             yield say("distance.gaps_skipped")

@@ -7,64 +7,29 @@ import pandas as pd
 from scipy.spatial.distance import squareform
 
 from mvformula.analyses.distance.distances import Distance
+from mvformula.analyses.distance.given import PointRows
 from mvformula.analyses.distance.layouts import read_pairs
-from mvformula.analyses.distance.metrics import Measure
 from mvformula.arrays import Floats, Foreign
 from mvformula.data.labels import PointLabels
-from mvformula.data.source import Source
-from mvformula.design.reading import Request
-from mvformula.design.rows import Rows
-from mvformula.design.weight_scale import WeightType
-from mvformula.errors import DataError, NotApplicableError, OptionError
-from mvformula.formula.terms import Formula
+from mvformula.errors import DataError, OptionError
 
 
 @dataclass(frozen=True, kw_only=True)
-class MapRows(Rows):
+class MapRows(PointRows):
     """A row for each point, with whatever else must go when the rows do.
 
     Attributes
     ----------
-    given : Measure or Distance
-        What yields the distances.
     init, pair_weights
         As they were given, with their labels, so that a refit on rows in another order matches them afresh.
     start, condensed_weights : ndarray or None
         The same, in the order of the points.
     """
 
-    given: Measure | Distance
     init: Foreign
     pair_weights: Distance | None
     start: Floats | None
     condensed_weights: Floats | None
-
-    @staticmethod
-    def of(rows: Rows) -> "MapRows":
-        """Return a map's data, or say that it is gone."""
-        if not isinstance(rows, MapRows):
-            raise NotApplicableError(
-                "This needs the fitted rows or distances, and a map that was loaded or had its data removed holds "
-                "none. Refit with update(data=...), or if it came from distances, with mds()."
-            )
-        return rows
-
-    @property
-    def measure(self) -> Measure | None:
-        """The variables and the metric, unless the distances were computed elsewhere."""
-        return self.given.measure if isinstance(self.given, Distance) else self.given
-
-
-def rows_of_points(roster: PointLabels, weights: Foreign = None, weight_type: WeightType | None = None) -> Rows:
-    """Make rows with no variables, for points that have no table."""
-    if isinstance(weights, pd.Series):
-        weights = roster.rows_of(weights, "weights").iloc[:, 0]
-    source = Source(pd.DataFrame(index=roster.labels))
-    request = Request(Formula([], [], [], {}), weights=source.adopt_weights(weights), weight_type=weight_type)
-    rows = Rows.read(request, source)
-    if len(rows.sample) < len(roster.labels):
-        raise DataError("With distances, every point needs a positive weight. Remove the others first.")
-    return rows
 
 
 def read_start(init: Foreign, roster: PointLabels, ndim: int) -> Floats:

@@ -3,10 +3,8 @@
 import copy
 from typing import Self
 
-from mvformula.analyses.distance.distances import Distance, as_distance
-from mvformula.analyses.distance.metrics import Measure
-from mvformula.analyses.distance.model import Measuring
-from mvformula.analyses.mds.inputs import MapRows, among, read_pair_weights, read_start, rows_of_points
+from mvformula.analyses.distance.given import OnDistances
+from mvformula.analyses.mds.inputs import MapRows, among, read_pair_weights, read_start
 from mvformula.analyses.mds.options import NOT_FOR, MDSOptions
 from mvformula.analyses.mds.printout import MDSPrintout
 from mvformula.analyses.mds.problem import Problem
@@ -15,15 +13,14 @@ from mvformula.analyses.mds.solution import MapSolution
 from mvformula.analyses.mds.solver import solve
 from mvformula.arrays import Foreign
 from mvformula.caller import uses_caller
-from mvformula.data.source import WEIGHTS
 from mvformula.design.rows import Rows
-from mvformula.errors import DataError, NotApplicableError, OptionError, listed
+from mvformula.errors import DataError, NotApplicableError
 from mvformula.framework.model import short_form
 
 _DATA_OPTIONS = ("init", "pair_weights")
 
 
-class MDS(MDSOptions, Measuring[MapSolution, MDSResults]):
+class MDS(MDSOptions, OnDistances[MapSolution, MDSResults]):
     """Multidimensional scaling: a map whose distances reproduce the given ones.
 
     Parameters
@@ -50,7 +47,7 @@ class MDS(MDSOptions, Measuring[MapSolution, MDSResults]):
     tol, max_iter : optional
         A start ends when three steps lower the stress by less than `tol` of itself (1e-5, but 0 up to 250
         points), or after `max_iter` steps (2,000).
-    metric, standardize, id, p : optional
+    metric, standardize, id, p, transform : optional
         As for `distance`, with a formula.
     seed : int or None
         For the later starts.
@@ -71,33 +68,16 @@ class MDS(MDSOptions, Measuring[MapSolution, MDSResults]):
     results = MDSResults
     printout = MDSPrintout
 
-    def check(self) -> None:
-        """Refuse bad options, and another reading of the weights that distances were measured with."""
-        measure = self.formula.measure if isinstance(self.formula, Distance) else None
-        if self.weight_type and self.weights is None and measure and measure.rows.design.weights:
-            raise OptionError("These distances bring their weights with them. Pass weight_type to distance() instead.")
-        super().check()
-
     def read(self, data: Foreign) -> MapRows:
         """Read the rows or the distances, and move the options that are data in with them."""
-        given: Measure | Distance
-        if isinstance(self.formula, str):
-            given = self.measure(rows := super().read(data))
-        else:
-            given = self._read_distances(data)
-            rows = (
-                given.measure.rows
-                if given.measure and self.weights is None
-                else rows_of_points(given.roster, self.weights, self.weight_type)
-            )
-        roster, n = given.roster, len(given.roster.labels)
+        rows = super().read(data)
+        roster, n = rows.given.roster, len(rows.given.roster.labels)
         if self.ndim >= n:
             raise DataError(f"Too few points: {n} span at most {n - 1} dimensions. Lower ndim.")
         pair_weights = None if self.pair_weights is None else read_pair_weights(self.pair_weights)
         init = copy.deepcopy(coordinates_of(self.init, roster, "init"))
         return MapRows(
             **vars(rows),
-            given=given,
             init=init,
             pair_weights=pair_weights,
             start=None if init is None else read_start(init, roster, self.ndim),
@@ -105,18 +85,9 @@ class MDS(MDSOptions, Measuring[MapSolution, MDSResults]):
         )
 
     def stand_ins(self, rows: Rows) -> dict[str, object]:
-        """Leave no formula in place of distances, and True in place of a start or of pair weights."""
+        """Leave True in place of a start or of pair weights."""
         given = {name: True for name in _DATA_OPTIONS if getattr(self, name) is not None}
-        return super().stand_ins(rows) | given | ({} if isinstance(self.formula, str) else {"formula": ""})
-
-    def _read_distances(self, data: Foreign) -> Distance:
-        given = {"data": data is not None, "metric": self.metric != "euclidean", "id": self.id is not None}
-        if foreign := [name for name, is_given in (given | {"standardize": self.standardize}).items() if is_given]:
-            raise OptionError(f"{listed(foreign)} goes with a formula, and these are distances already.")
-        try:
-            return as_distance(self.formula)
-        except DataError as error:
-            raise DataError(f"{error} (If these are rows and not distances, write mds('~ .', data).)") from None
+        return super().stand_ins(rows) | given
 
     def changed(self, formula: str | None = None, **options: Foreign) -> Self:
         """Return a model with another formula or other options; see `Model.changed`."""
@@ -130,17 +101,7 @@ class MDS(MDSOptions, Measuring[MapSolution, MDSResults]):
                         f"{name} is data, and went with the fitted rows. Pass it again, or {name}=None."
                     )
                 options[name] = getattr(MapRows.of(self.rows), name)
-        if self.formula:
-            return super().changed(formula, **options)
-        if formula is not None:
-            raise NotApplicableError("This map came from distances, so it has no formula to update. Call mds() afresh.")
-        rows = MapRows.of(self.rows)
-        # Rows with variables are those that the distances were measured on, and bring their own weights again.
-        weights = None if self.design.formula.right else rows.source.vectors.get(WEIGHTS)
-        old: dict[str, Foreign] = self.as_dict() | {"formula": rows.given, "weights": weights}
-        if options.get("weights", weights) is None:
-            old["weight_type"] = None
-        return type(self)(**old | options)
+        return super().changed(formula, **options)
 
     def solve(self, rows: Rows) -> MapSolution:
         """Find the map."""

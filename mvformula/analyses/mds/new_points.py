@@ -58,7 +58,7 @@ class Placer:
         """Place new rows."""
         if self.problem.space:
             centre, axes = self.problem.components[2:]
-            return (self._measure.coordinates(sample) - centre) @ axes
+            return (self._measure.ruler.coordinates(sample) - centre) @ axes
         return np.concatenate([self._by_distances(distances) for distances in self._measure.to_fitted(sample)])
 
     def _by_distances(self, distances: Floats) -> Floats:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from mvformula.analyses.mds.inputs import MapRows, rows_of_points
+from mvformula.analyses.distance.given import rows_of_points
+from mvformula.analyses.mds.inputs import MapRows
 from mvformula.analyses.mds.results import MDSResults
 from mvformula.arrays import Foreign
 from mvformula.data.labels import PointLabels, find

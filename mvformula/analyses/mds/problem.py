@@ -40,7 +40,7 @@ class Problem:
         self.roster, self.weighting = given.roster, rows.sample.weighting
         self.weights = self.weighting.values
         is_classical = options.method == "classical"
-        self.space = given if is_classical and isinstance(given, Measure) and given.is_euclidean else None
+        self.space = given if is_classical and isinstance(given, Measure) and given.ruler.is_euclidean else None
         self.is_sampled = self.space is not None and len(self.weights) > MOST_POINTS_PAIRED
 
     @cached_property
@@ -91,7 +91,7 @@ class Problem:
         sample, weights, ndim = self.rows.sample, self.weights, self.options.ndim
         if self.space.is_constant(sample).all():
             raise DataError(_IDENTICAL)
-        rows = self.space.coordinates(sample)
+        rows = self.space.ruler.coordinates(sample)
         parts = [slice(start, start + 4096) for start in range(0, len(rows), 4096)]
         moments = gather_blocks(lambda: ((rows[part].copy(order="F"), weights[part]) for part in parts), *rows.shape)
         moments = moments.with_noise(*np.zeros((2, rows.shape[1]), dtype=bool))

@@ -7,7 +7,7 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from mvformula.analyses.distance.origin import DistanceOrigin, Measurement
+from mvformula.analyses.distance.given import ResultsOnDistances
 from mvformula.analyses.mds.arrows import arrows_table, fit_arrows
 from mvformula.analyses.mds.inputs import MapRows
 from mvformula.analyses.mds.new_points import Placer
@@ -24,15 +24,14 @@ from mvformula.data.labels import PointLabels
 from mvformula.design.sample import Sample
 from mvformula.errors import NotApplicableError, TooLargeError, check_number, check_seed
 from mvformula.framework.findings import finding
-from mvformula.framework.results import Results
 from mvformula.inference.capabilities import numbered
-from mvformula.output.summary import Fact, Summary, SummaryOptions
+from mvformula.output.summary import Summary, SummaryOptions
 from mvformula.progress import progress
 
 _MOST_POINTS_DECOMPOSED = 1_500
 
 
-class MDSResults(Results[MDSOptions, MapSolution]):
+class MDSResults(ResultsOnDistances[MDSOptions, MapSolution]):
     """A fitted map. Each axis is signed so that its farthest point is positive.
 
     Plots: `"map"` (`dims=` two or three, `color=`, `labels=`, `arrows=`), `"shepard"` and `"stress"` (`max_ndim=`).
@@ -49,26 +48,6 @@ class MDSResults(Results[MDSOptions, MapSolution]):
     def roster(self) -> PointLabels:
         """The points, as a second table is matched to them."""
         return self.rows.given.roster if isinstance(self.rows, MapRows) else self.solution.point_labels
-
-    @finding
-    def origin(self) -> DistanceOrigin:
-        """How the distances came about, less what the map's own options and design say."""
-        origin = MapRows.of(self.rows).given.origin
-        origin = replace(origin, design=None) if self.design.formula.right else origin
-        return replace(origin, measurement=None) if self.options.formula else origin
-
-    @property
-    def _measurement(self) -> Measurement | None:
-        return Measurement.of(self.options) if self.options.formula else self.origin.measurement
-
-    @property
-    def whole_origin(self) -> DistanceOrigin:
-        """`origin`, with what the map's own options and design say."""
-        design = self.design if self.design.formula.right else self.origin.design
-        return replace(self.origin, measurement=self._measurement, design=design)
-
-    def _data_facts(self) -> list[Fact]:
-        return list(self.whole_origin.facts(None if self.design.formula.right else self.design))
 
     @uses_caller
     def summary(self, *, arrows: Foreign = None, **options: Unpack[SummaryOptions]) -> Summary:
@@ -91,11 +70,6 @@ class MDSResults(Results[MDSOptions, MapSolution]):
             fitted = arrows if is_fitted else self.fit_variables(None if arrows is True else arrows)
             tables["arrows"] = lambda: arrows_table(fitted)
         return self._summary_of(tables, options)
-
-    @property
-    def formula(self) -> str:
-        """The formula of the distances; empty if they were given."""
-        return self._measurement.formula if self._measurement else ""
 
     @property
     def _dimensions(self) -> pd.Index:

@@ -2,10 +2,11 @@
 
 from dataclasses import field, make_dataclass
 from functools import cache
+from typing import Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import ClassifierMixin, OneToOneFeatureMixin, RegressorMixin, TransformerMixin
+from sklearn.base import ClassifierMixin, ClusterMixin, OneToOneFeatureMixin, RegressorMixin, TransformerMixin
 from sklearn.utils import Tags, check_array, column_or_1d
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
@@ -15,7 +16,7 @@ from mvformula.arrays import Array, Floats, Foreign
 from mvformula.data.levels import level_key
 from mvformula.errors import DataError, NotApplicableError, OptionError, check_choice, listed
 from mvformula.framework.abilities import Classifying, Predicting
-from mvformula.framework.estimator.base import Estimator, blank_model
+from mvformula.framework.estimator.base import Estimator, blank_model, parameter_name
 from mvformula.framework.model import ANALYSES
 from mvformula.inference.capabilities import Transforms
 from mvformula.inference.confusion import most_probable
@@ -39,6 +40,27 @@ class Transformer(TransformerMixin, Estimator):  # type: ignore[misc]
         OneToOneFeatureMixin.get_feature_names_out(self, input_features)
         fit = self.results_
         return np.array(fit.solution.dimensions if isinstance(fit.solution, Transforms) else fit.params.columns, object)
+
+
+class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
+    """Finds clusters.
+
+    Attributes
+    ----------
+    labels_ : ndarray
+        Each row's cluster, numbered from 1 as in `results_`; -1 for a row that was left out.
+    """
+
+    def fit(self, X: Foreign, y: Foreign = None, sample_weight: Foreign = None) -> Self:
+        """Find the clusters; `y` is ignored."""
+        sample = super().fit(X, y, sample_weight).results_.rows.sample
+        self.labels_ = sample.pad(self.results_.labels).fillna(-1).to_numpy(np.int64, copy=True)
+        return self
+
+    def predict(self, X: Foreign) -> Array:
+        """Return the cluster with the nearest centre; -1 for an incomplete row."""
+        table = self._table(X)
+        return np.array(self.results_.predict(table).fillna(-1), np.int64)
 
 
 class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
@@ -160,13 +182,18 @@ def estimator_class(name: str) -> type[Estimator]:
     results, defaults = analysis.results, {"formula": "~ ."} | analysis.defaults()
     assert isinstance(results, type)
     bases: list[type] = [Transformer] if hasattr(results, "transform") else []
-    if "classes_or_numbers" in blank_model(analysis, {}).traits:
+    traits = blank_model(analysis, {}).traits
+    if "clusters" in traits:
+        bases = [Clusterer]
+    elif "classes_or_numbers" in traits:
         bases, defaults["kind"] = [ClassifierOrRegressor], None
     elif issubclass(results, Predicting):
         bases.insert(0, Classifier if issubclass(results, Classifying) else Regressor)
     if not bases:
         raise NotApplicableError(f"{name} neither predicts nor transforms, so it makes no estimator.")
-    parameters = [(key, object, field(default=value, kw_only=key != "formula")) for key, value in defaults.items()]
+    parameters = [
+        (parameter_name(key), object, field(default=value, kw_only=key != "formula")) for key, value in defaults.items()
+    ]
     title, own = f"{analysis.__name__}Estimator", {"analysis": analysis, "__doc__": analysis.__doc__}
     made = make_dataclass(title, parameters, bases=tuple(bases), namespace=own, eq=False, repr=False)
     made.__module__ = __name__

@@ -24,6 +24,12 @@ from mvformula.framework.estimator.variables import CallerVariables
 from mvformula.framework.model import Model
 
 _PLAIN = Formula([("y",)], [("x",)], [], {name: Variable.of_column(name) for name in "yx"})
+_METHODS = ("fit", "predict", "score", "transform")
+
+
+def parameter_name(option: str) -> str:
+    """Name an option's parameter. That is an attribute, so it must not pass for one of scikit-learn's methods."""
+    return f"{option}_option" if option in _METHODS else option
 
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
@@ -51,6 +57,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """Set the formula or options. Their values are checked by `fit`."""
         if "data" in params:
             raise OptionError("An estimator has no option 'data'. Pass the table to fit(X, y).")
+        params = {parameter_name(name) if name in self.analysis.defaults() else name: params[name] for name in params}
         self.analysis.check_names(params.keys() - self.get_params(deep=False).keys())
         self.__dict__.update(params)
         return self
@@ -81,7 +88,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     @property
     def _options(self) -> dict[str, Foreign]:
-        return {name: vars(self)[name] for name in self.analysis.defaults()}
+        return {name: vars(self)[parameter_name(name)] for name in self.analysis.defaults()}
 
     @property
     def _model(self) -> Model[Foreign, Foreign]:

@@ -8,7 +8,7 @@ from mvformula.framework.model import ANALYSES
 
 @uses_caller
 def as_estimator(analysis: str, formula: str = "~ .", **options: Foreign) -> Foreign:
-    """Make a scikit-learn classifier, regressor or transformer of an analysis.
+    """Make a scikit-learn classifier, regressor, transformer or clusterer of an analysis.
 
     Parameters
     ----------
@@ -20,6 +20,7 @@ def as_estimator(analysis: str, formula: str = "~ .", **options: Foreign) -> For
         The analysis's options, which are the estimator's parameters. A tree also takes `kind`, `"classifier"` or
         `"regressor"`, and otherwise follows `y`. `eval_env` says whose functions and constants the formula names.
         `weight_type` says how to read `sample_weight`: by default as frequencies if whole, else as sampling weights.
+        An option that is named like a method, as `transform` is, becomes the parameter `transform_option`.
 
     Returns
     -------
