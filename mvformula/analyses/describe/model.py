@@ -35,6 +35,8 @@ class Describe(DescribeOptions, Model[Description, DescribeResults]):
         The variable whose levels are the groups.
     median : bool, str or list of str
         Print the median and quartiles in place of the mean and SD: of all the numbers, or of those named.
+    made_from : list of str, optional
+        The columns that the groups were formed from, as clusters are. Variables that use them get no p-value.
 
     Returns
     -------

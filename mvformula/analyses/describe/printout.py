@@ -68,6 +68,10 @@ class DescribePrintout(Printout[DescribeResults]):
     def _cautions(self) -> Iterator[Wording]:
         if self._is_weighted:
             yield say("describe.weighted_tests")
+        if (is_circular := self.results.is_circular).any():
+            yield say("describe.circular", names=_named(is_circular))
+        elif self.results.options.made_from is not None:
+            yield say("describe.formed")
         yield from (check.note for check in self._checks_of_tests() if check.flagged)
         if self.results.tests["pvalue"].count() > 1:
             yield say("describe.unadjusted")
@@ -200,7 +204,7 @@ class DescribePrintout(Printout[DescribeResults]):
             yield from self._checks_of_tests()
 
     def _checks_of_tests(self) -> Iterator[Check]:
-        fit, blank = self.results.solution, self.results.tests["pvalue"].isna()
+        fit, blank = self.results.solution, self.results.tests["pvalue"].isna() & ~self.results.is_circular
         yield _check("untested", blank.sum(), say("describe.untested", names=_named(blank)))
         if fit.tallies:
             expected = [expected_counts(tally.tested).round(9) for tally in fit.tallies.values()]

@@ -25,6 +25,7 @@ class DescribeOptions(Options):
 
     by: str | None = field(default=None, kw_only=False)
     median: bool | str | Sequence[str] = False
+    made_from: Sequence[str] | None = None
 
     def check(self) -> None:
         """Refuse bad options."""
@@ -33,6 +34,8 @@ class DescribeOptions(Options):
             raise OptionError(f"by must name one column, as text; got {self.by!r:.60}.")
         if not isinstance(self.median, bool | str | list | tuple):
             raise OptionError(f"median must be True, False or the names of some variables; got {self.median!r:.60}.")
+        if not isinstance(self.made_from, list | tuple | None):
+            raise OptionError(f"made_from must be a list of the names of columns; got {self.made_from!r:.60}.")
 
 
 class DescribeResults(Results[DescribeOptions, Description]):
@@ -96,7 +99,16 @@ class DescribeResults(Results[DescribeOptions, Description]):
     def tests(self) -> pd.DataFrame:
         """With `by`, a row per variable: Welch's F with η² as its `value`, or Pearson's chi-square with Cramér's V."""
         fit = self.solution
-        return super().tests if self.options.by is None else make_tests(self.names(fit.keys), *fit.differences.T)
+        if self.options.by is None:
+            return super().tests
+        tests = make_tests(self.names(fit.keys), *fit.differences.T)
+        return tests.assign(pvalue=tests["pvalue"].mask(self.is_circular))
+
+    @property
+    def is_circular(self) -> pd.Series:
+        """Whether the groups were formed from each variable, so that it differs between them by construction."""
+        keys, variables, used = self.solution.keys, self.design.formula.variables, set(self.options.made_from or ())
+        return pd.Series([not used.isdisjoint(variables[key].inputs) for key in keys], self.names(keys))
 
     @property
     def by(self) -> str | None:
