@@ -18,7 +18,9 @@ from mvformula.output.summary import Fact
 from mvformula.output.table import Table
 
 _LOW_ALPHA, _WEAK_ITEM, _UNEVEN_SDS, _MOST_NAMED = 0.7, 0.3, 3, 30
-_FAULTS = ("against", "sd_ratio", "redundant")
+# At this ratio a 95% interval covers 91%. Between normal samples, the ratio has a variance of at most 14 / n.
+_UNDERSTATED, _CHANCE = 1.3, 1.645 * 14**0.5
+_FAULTS = ("against", "sd_ratio", "redundant", "heywood", "variance_ratio")
 """The checks that put a coefficient in doubt, and so print beside it."""
 
 KINDS: Mapping[str, Kind] = {"items": "count", "mean": "estimate", "sd": "estimate"} | dict.fromkeys(
@@ -69,6 +71,8 @@ class ReliabilityPrintout(Printout[ReliabilityResults]):
         results = self.results
         yield from self.basis()
         yield results.interval_obstacle or say("reliability.note_interval", percent=100 * results.options.level)
+        if results.solution.moments.estimation and not results.interval_obstacle:
+            yield say("reliability.note_gaps")
         yield say("reliability.note_columns")
 
     def basis(self) -> Iterator[Wording]:
@@ -79,7 +83,7 @@ class ReliabilityPrintout(Printout[ReliabilityResults]):
     def cautions(self) -> list[Wording]:
         """Name what puts the coefficients in doubt, and why omega is missing if it is."""
         results, obstacle = self.results, self.results.solution.omega_obstacle
-        faults = (*_FAULTS, "heywood", *["alpha"] * (results.alpha < 0))
+        faults = (*_FAULTS, *["alpha"] * (results.alpha < 0))
         found = [check.note for check in self.checks() if check.flagged and check.check in faults]
         return found + [say("reliability.no_omega", reason=obstacle)] * bool(obstacle)
 
@@ -154,6 +158,8 @@ class ReliabilityPrintout(Printout[ReliabilityResults]):
         yield _check(
             "redundant", len(redundant), bool(redundant), say("reliability.redundant", names=first_few(redundant))
         )
+        ratio, bound = results.variance_ratio, max(_UNDERSTATED, 1 + _CHANCE / results.effective_nobs**0.5)
+        yield _check("variance_ratio", ratio, ratio > bound, say("reliability.narrow", ratio=ratio**0.5))
         yield from estimation_checks(fit.moments)
         if fit.omega_obstacle:
             yield inapplicable("heywood", fit.omega_obstacle)

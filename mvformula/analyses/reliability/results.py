@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
+from mvformula.analyses.reliability import feldt
 from mvformula.analyses.reliability.options import ReliabilityOptions
 from mvformula.analyses.reliability.solution import ReliabilitySolution
 from mvformula.arrays import Floats, Foreign
@@ -15,7 +15,6 @@ from mvformula.framework.findings import finding
 from mvformula.framework.results import Results
 from mvformula.inference.checks import announce
 from mvformula.locale import Wording, say
-from mvformula.numerics.degrees import Yardstick
 
 
 class ReliabilityResults(Results[ReliabilityOptions, ReliabilitySolution]):
@@ -122,27 +121,28 @@ class ReliabilityResults(Results[ReliabilityOptions, ReliabilitySolution]):
         """Return the limits of `conf_int`, with no warning."""
         if self.interval_obstacle:
             return np.full(2, np.nan)
-        level = level or self.options.level
-        return np.asarray(1 - (1 - self.alpha) * special.fdtri(*self.interval_df, [(1 + level) / 2, (1 - level) / 2]))
+        return feldt.limits(self.alpha, self.interval_df, level or self.options.level)
 
     @property
     def interval_obstacle(self) -> Wording:
         """Why there is no interval, if there is none."""
         if self.solution.is_unitless:
             return say("reliability.interval_not_pearson")
-        return "" if min(self.interval_df) > 0 else say("reliability.interval_weighted")
+        if min(self.interval_df) > 0:
+            return ""
+        return say("reliability.interval_gaps" if self.solution.moments.estimation else "reliability.interval_weighted")
 
     @finding
     def interval_df(self) -> tuple[float, float]:
-        """The df of the variance between people, and of that within them. 1 − alpha is the second over the first."""
-        fit = self.solution
-        moments = self.rows.for_tests(fit.moments, fit.coding) if self.rows.are_present else fit.moments
-        yardstick, k = Yardstick.of_means(moments), len(fit.coding)
-        if moments.squared is None:
-            return yardstick.df, yardstick.df * (k - 1)
-        root = moments.root * fit.keying.signs
-        mean = root.mean(axis=1, keepdims=True)
-        return yardstick.scatter_df(mean), yardstick.scatter_df((root - mean)[:, 1:]) * (k - 1)
+        """The df of Feldt's F."""
+        return feldt.degrees(self.solution, self.rows)
+
+    @finding
+    def variance_ratio(self) -> float:
+        """Alpha's sampling variance by the rows, over what Feldt's interval assumes; NaN without either."""
+        if self.interval_obstacle or not self.rows.are_present:
+            return np.nan
+        return feldt.variance_ratio(self.solution, self.rows.sample)
 
     @property
     def scores(self) -> pd.Series:
