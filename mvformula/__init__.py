@@ -7,6 +7,8 @@ from mvformula.analyses.ca.model import CA, ca
 from mvformula.analyses.ca.results import CAResults
 from mvformula.analyses.cancorr.model import CanCorr, cancorr
 from mvformula.analyses.cancorr.results import CanCorrResults
+from mvformula.analyses.cluster.model import Cluster, cluster
+from mvformula.analyses.cluster.results import ClusterResults
 from mvformula.analyses.comparison.compare import Comparison, compare
 from mvformula.analyses.comparison.nested import anova
 from mvformula.analyses.components.factor import FactorResults
@@ -65,6 +67,8 @@ __all__ = [
     "CAResults",
     "CanCorr",
     "CanCorrResults",
+    "Cluster",
+    "ClusterResults",
     "Comparison",
     "Corr",
     "CorrResults",
@@ -106,6 +110,7 @@ __all__ = [
     "as_estimator",
     "ca",
     "cancorr",
+    "cluster",
     "compare",
     "corr",
     "datasets",

@@ -44,6 +44,13 @@ def segments():
     return frame.assign(y1=frame["y1"] + 12 * (frame["x1"] > frame["x1"].median()))
 
 
+def clumps():
+    """Return `people` in three clumps of unlike size, so far apart that every row is nearest to its own centre."""
+    frame, clump = people(), np.digitize(np.arange(72), [37, 60])
+    shifted = frame[["x1", "x2", "x3"]] + 15 * np.eye(3)[clump]
+    return frame.assign(**shifted, region=np.array(["east", "north", "west"])[clump])
+
+
 def items():
     """Return `people` with a further item, `size`, that goes with `group`."""
     frame = people()
@@ -117,6 +124,20 @@ def mds(**options):
         row_methods=("transform",),
         row_tables=("points",),
         places_by_iteration=options["method"] != "classical",
+        has_tests=False,
+    )
+
+
+def cluster(**options):
+    return Analysis(
+        mv.cluster,
+        mv.Cluster,
+        "~ x1 + x2 + x3 + region",
+        ("x1", "x2", "x3"),
+        ("region",),
+        options,
+        data=clumps,
+        row_methods=("predict",),
         has_tests=False,
     )
 
@@ -213,6 +234,9 @@ ANALYSES = {
         options={"ridge": 0.3},
         has_tests=False,
     ),
+    "cluster-ward": cluster(),
+    "cluster-average": cluster(k=3, method="average", metric="cityblock"),
+    "cluster-kmeans": cluster(k=3, method="kmeans", max_k=4),
     "corr": corr(),
     "corr-spearman-pairwise": corr(method="spearman", missing="pairwise"),
     "describe": describe(),

@@ -198,7 +198,7 @@ class TestReporting:
 
     def test_bootstrap_is_seeded(self, analysis):
         res = analysis.fit()
-        if analysis.model is mv.MDS:
+        if analysis.model in (mv.MDS, mv.Cluster):
             with refused("bootstrap", error=mv.NotApplicableError):
                 res.bootstrap(n=20)
             return

@@ -94,7 +94,7 @@ class TestSamplingWeights:
         assert all(res.plot(kind).has_data() or res.plot(kind).texts for kind in plot_kinds(res))
 
 
-@over(lambda analysis: "predict" in analysis.row_methods and analysis.model is not mv.Tree)
+@over(lambda analysis: "predict" in analysis.row_methods and analysis.model not in (mv.Tree, mv.Cluster))
 def test_a_row_is_held_out_whole(analysis):
     data, options = analysis.data().assign(w=WEIGHTS * 100), {"weights": "w"}
     res = analysis.fit(data, **options)

@@ -13,7 +13,7 @@ from tests.support import plot_kinds
 
 every = over()
 # These show only dimensions or sizes, or rows by their own labels.
-WITHOUT_VARIABLES = {"scree", "scores", "outliers", "shepard", "stress", "cp"}
+WITHOUT_VARIABLES = {"scree", "scores", "outliers", "shepard", "stress", "cp", "dendrogram", "choices", "silhouette"}
 
 
 def long_labels(analysis):

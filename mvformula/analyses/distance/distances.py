@@ -92,10 +92,8 @@ class Distance(Printable):
 
     def among(self, points: Ints) -> pd.DataFrame:
         """Return the square matrix of the points at some places."""
-        low, high = np.minimum.outer(points, points), np.maximum.outer(points, points)
-        values = self._condensed[len(self) * low - low * (low + 1) // 2 + high - low - 1]
         labels = self.roster.labels[points]
-        return pd.DataFrame(np.where(low == high, 0, values), labels, labels.to_flat_index())
+        return pd.DataFrame(pairs.block(self._condensed, points, points), labels, labels.to_flat_index())
 
     def summary(self, shape: Literal["triangle", "square"] = "triangle", **options: Unpack[SummaryOptions]) -> Summary:
         """Print the matrix.

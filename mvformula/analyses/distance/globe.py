@@ -73,11 +73,12 @@ def check_degrees(names: list[str], degrees: Floats) -> None:
 
 def great_circles(first: Floats, second: Floats) -> Floats:
     """Return the km from each of the first places to each of the second; a place is a latitude and a longitude."""
-    chords = cdist(_on_unit_sphere(first), _on_unit_sphere(second))
+    chords = cdist(on_unit_sphere(first), on_unit_sphere(second))
     return 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(chords / 2, 1))
 
 
-def _on_unit_sphere(degrees: Floats) -> Floats:
+def on_unit_sphere(degrees: Floats) -> Floats:
+    """Turn latitudes and longitudes into points in space."""
     latitude, longitude = np.radians(degrees).T
     return np.column_stack(
         [np.cos(latitude) * np.cos(longitude), np.cos(latitude) * np.sin(longitude), np.sin(latitude)]

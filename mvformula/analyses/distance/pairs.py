@@ -38,6 +38,12 @@ def condense(rows: Array, between: Callable[[Array, Array], Floats]) -> Floats:
     return condensed
 
 
+def block(condensed: Floats, first: Ints, second: Ints) -> Floats:
+    """Return the values from each of some points to each of some others, with 0 from a point to itself."""
+    low, high = np.minimum.outer(first, second), np.maximum.outer(first, second)
+    return np.where(low == high, 0, condensed[point_count(condensed) * low - low * (low + 1) // 2 + high - low - 1])
+
+
 def products(values: Floats) -> Floats:
     """Multiply the values of the two points of each pair."""
     return condense(values[:, None], lambda a, b: a @ b.T)

@@ -1,0 +1,1 @@
+"""Cluster analysis: hierarchical methods and k-means."""
