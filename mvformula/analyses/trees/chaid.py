@@ -1,4 +1,7 @@
-"""CHAID (Kass, 1980): merge the categories that do not differ, then split on the most significant predictor."""
+"""CHAID (Kass, 1980): merge the categories that do not differ, then split on the most significant predictor.
+
+Exhaustive CHAID (Biggs, de Ville and Suen, 1991) merges down to two, and takes the most significant grouping it met.
+"""
 
 import math
 from dataclasses import dataclass
@@ -6,11 +9,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from mvformula.analyses.trees.grower import SplitRule
+from mvformula.analyses.trees.merging import Merger
 from mvformula.analyses.trees.nodes import LeafStop, NodeOutcome, TreeNode, TreeSplit
 from mvformula.analyses.trees.partitioned import NodeRows
-from mvformula.analyses.trees.tallies import cases_of, contrast, merged, with_test
+from mvformula.analyses.trees.tallies import contrast, merged, with_test
 from mvformula.arrays import Floats, Ints
 from mvformula.inference.tests import log_pvalue
+
+MOST_LEVELS_ADJUSTED = 15
+"""With more unordered levels, the multiplier of exhaustive CHAID is too small to hold `alpha_split`."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +29,7 @@ class Chaid(SplitRule):
     min_split: float = 100
     min_leaf: float = 50
     max_depth: int | None = 3
+    exhaustive: bool = False
 
     def split(self, nodes: list[TreeNode], node: TreeNode, members: NodeRows) -> TreeSplit | LeafStop:
         """Return the node's split, or the reason why it has none."""
@@ -35,8 +43,12 @@ class Chaid(SplitRule):
             branches = self._merge(table, predictor.is_ordered, floating, outcome)
             if not branches.any():
                 continue
-            adjustment = math.log(ways_to_merge(len(levels), int(branches.max()) + 1, predictor.is_ordered, floating))
-            log_p = float(log_pvalue(*contrast(merged(table, branches), outcome, searched=True)[:3])) + adjustment
+            if self.exhaustive:
+                adjustment = math.log(ways_to_search(len(levels), predictor.is_ordered))
+            else:
+                groups = int(branches.max()) + 1
+                adjustment = math.log(ways_to_merge(len(levels), groups, predictor.is_ordered, floating))
+            log_p = _log_p(merged(table, branches), outcome) + adjustment
             if log_p < least and not math.isclose(log_p, least, rel_tol=1e-10):
                 best, least = (position, levels, table, branches, adjustment), log_p
         if best is None:
@@ -52,45 +64,37 @@ class Chaid(SplitRule):
         return with_test(branching, children, outcome, adjustment)
 
     def _merge(self, table: Floats, ordered: bool, floating: bool, outcome: NodeOutcome) -> Ints:
-        """Give each level its child: merge the most alike pair while it does not differ, then any small child."""
-        count = len(table)
-        groups, table, alive = np.arange(count), table.copy(), list(range(count))
-        # The log p-value of each pair that may merge, else -inf.
-        likeness = np.full((count, count), -np.inf)
+        """Give each level its child: merge those that are alike, and any child that is too small."""
+        if not self.exhaustive:
+            merger, log_alpha = Merger(table, ordered, floating, outcome), math.log(self.alpha_merge)
+            while merger.join_alike(log_alpha) or merger.join_small(self.min_leaf):
+                pass
+            return merger.branches
+        groups = _most_significant(Merger(table, ordered, floating, outcome), outcome)
+        still_floats = floating and np.count_nonzero(groups == groups[-1]) == 1
+        merger = Merger(merged(table, groups), ordered, bool(still_floats), outcome)
+        while merger.join_small(self.min_leaf):
+            pass
+        return merger.branches[groups]
 
-        def partners(group: int) -> list[int]:
-            if not ordered or (floating and group == count - 1):
-                return [other for other in alive if other != group]
-            place = alive.index(group)
-            return list(
-                {*alive[max(place - 1, 0) : place + 2], *[count - 1] * (floating and alive[-1] == count - 1)} - {group}
-            )
 
-        def compare(pairs: list[tuple[int, int]]) -> None:
-            places = np.array(pairs, dtype=int).reshape(-1, 2)
-            statistic, df_num, df_denom, between = contrast(table[places], outcome)
-            found = np.maximum(log_pvalue(statistic, df_num, df_denom), -1e200).round(10)
-            # Two single rows have no test. The nearest go first, since taking the first would favour one end.
-            found -= (df_denom <= 0) * 1e-11 * between / outcome.risk
-            likeness[places[:, 0], places[:, 1]] = likeness[places[:, 1], places[:, 0]] = found
+def _log_p(table: Floats, outcome: NodeOutcome) -> float:
+    return float(log_pvalue(*contrast(table, outcome, searched=True)[:3]))
 
-        compare([(group, other) for group in alive for other in partners(group) if other > group])
-        for remaining in range(count, 1, -1):
-            first, second = divmod(int(likeness.argmax()), count)
-            if remaining == 2 or likeness[first, second] <= math.log(self.alpha_merge):
-                cases = np.where(groups == np.arange(count), cases_of(table, outcome), np.inf)
-                if cases.min() >= self.min_leaf:
-                    break
-                # Bins are often of one size, and taking the first would favour one end of the scale.
-                smallest = np.where(cases <= cases.min() * (1 + 1e-10), likeness.max(axis=1), -np.inf).argmax()
-                first, second = sorted((int(smallest), int(likeness[smallest].argmax())))
-            groups[groups == second] = first
-            table[first] += table[second]
-            likeness[second] = likeness[:, second] = -np.inf
-            alive.remove(second)
-            if remaining > 2:
-                compare([(first, other) for other in partners(first)])
-        return np.searchsorted(alive, groups)
+
+def _most_significant(merger: Merger, outcome: NodeOutcome) -> Ints:
+    """Merge down to two groups, and return the grouping with the least p-value; of equal ones, the coarser."""
+    best = merger.branches
+    least = _log_p(merger.tally, outcome) if len(merger) > 2 else 0.0
+    while merger.join_alike():
+        if not (log_p := _log_p(merger.tally, outcome)) > least * (1 - 1e-10):
+            best, least = merger.branches, log_p
+    return best
+
+
+def ways_to_search(levels: int, ordered: bool) -> int:
+    """Return the Bonferroni multiplier of exhaustive CHAID, as SPSS has it. A floating level counts as any other."""
+    return levels * (levels - 1) // 2 if ordered else levels * (levels**2 - 1) // 2
 
 
 def ways_to_merge(levels: int, groups: int, ordered: bool, floating: bool) -> int:

@@ -1,14 +1,11 @@
-"""The frames that describe a tree: its nodes, splits and segments, and the response within a node."""
+"""The frames that describe a tree: its nodes, splits and segments."""
 
 import numpy as np
 import pandas as pd
 
-from mvformula.analyses.trees.conditions import branch_notations, conditions_of
-from mvformula.analyses.trees.partitioned import NodeRows
-from mvformula.analyses.trees.predictors import RankedPredictor
+from mvformula.analyses.trees.conditions import branch_notations
 from mvformula.analyses.trees.solution import TreeSolution
-from mvformula.analyses.trees.tallies import outcome_of
-from mvformula.arrays import Ints
+from mvformula.arrays import Floats
 from mvformula.inference.tests import log_pvalue, make_tests
 
 
@@ -56,45 +53,15 @@ def splits_frame(tree: TreeSolution) -> pd.DataFrame:
     return tests
 
 
+def indexed(outcomes: Floats, total: float) -> Floats:
+    """Set outcomes against the total's 100. A ratio to a mean of zero or less says nothing."""
+    return np.asarray(100 * outcomes / (total if total > 1e-12 * np.nanmax(np.abs(outcomes)) else np.nan))
+
+
 def segments(tree: TreeSolution, column: int = -1) -> pd.DataFrame:
     """Rank the leaves by their mean, or by the share of one class."""
     outcome = tree.means[:, column]
-    # A ratio to a mean of zero or less says nothing.
-    index = 100 * outcome / (outcome[0] if outcome[0] > 1e-12 * np.abs(outcome).max() else np.nan)
+    index = indexed(outcome, outcome[0])
     table = pd.DataFrame({"n": tree.sizes, "share": tree.shares, "outcome": outcome, "index": index}, numbers(tree))
     table = table[[node.split is None for node in tree.nodes]]
     return table.iloc[np.argsort(-table["outcome"].round(12).to_numpy(), kind="stable")]
-
-
-def profile(tree: TreeSolution, root: NodeRows, node: int, position: int) -> pd.DataFrame:
-    """Tally the rows of a node by the levels of a predictor."""
-    members, predictor = _members_of(tree, root, node), root.predictors[position]
-    levels, table = members.tally(position)
-    levels, table = levels[levels != predictor.missing], table[levels != predictor.missing]
-    index = _names(predictor, levels).rename(predictor.name)
-    outcomes = [outcome_of(row, members.outcome) for row in table]
-    if tree.classes is None:
-        frame = pd.DataFrame([(each.n, each.mean, each.sd) for each in outcomes], index, ["n", "mean", "sd"], float)
-    else:
-        frame = pd.DataFrame([(each.n, *each.estimate) for each in outcomes], index, ["n", *tree.classes], float)
-    if tree.is_sampled:
-        weights = np.array([each.weight for each in outcomes])
-        frame.insert(1, "share", weights / weights.sum(), allow_duplicates=True)
-    return frame
-
-
-def _members_of(tree: TreeSolution, root: NodeRows, node: int) -> NodeRows:
-    if (parent := tree.nodes[node].parent) is None:
-        return root
-    children: list[NodeRows] = list(_members_of(tree, root, parent).children(tree.splits[parent]))
-    return children[tree.children[parent].index(node)]
-
-
-def _names(predictor: RankedPredictor, levels: Ints) -> pd.Index:
-    if predictor.is_binned:
-        every = np.arange(predictor.missing)
-        bins = conditions_of(predictor.branching(0, every, every), predictor)
-        texts: list[str] = [bins[level].notation(is_named=False)[0] for level in levels]
-        return pd.Index(texts)
-    names = pd.Index(predictor.points[levels]) if predictor.labels is None else predictor.labels[levels]
-    return names.astype(int) if names.dtype.kind == "f" and np.all(names == np.round(names)) else names

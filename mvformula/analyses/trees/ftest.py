@@ -37,6 +37,8 @@ class FTest(SplitRule):
         retired = {each.split.predictor for each in earlier if each.split}
         if len(retired) == len(predictors):
             return LeafStop("all_used")
+        if node.outcome.n < 2 * self.min_leaf:
+            return LeafStop("size")
         best, best_f = None, 0.0
         for position, predictor in enumerate(predictors):
             if position in retired:
@@ -74,8 +76,10 @@ class FTest(SplitRule):
             return None
         table = merged(table, groups)
         cut = self._differ(table, node)
+        if self.min_leaf:
+            cut = _without_small_children(cut, table, node, self.min_leaf)
         if not cut.any():
-            cut = np.arange(1, len(table)) == _best_cut(table, node)
+            cut = np.arange(1, len(table)) == _best_cut(table, node, self.min_leaf)
         return np.concatenate([[0], cut.cumsum(), [STAY]])[groups] if cut.any() else None
 
     def _without_thin_levels(self, cases: Floats) -> Ints:
@@ -127,14 +131,29 @@ def _errors(parts: Parts, squares: Floats) -> tuple[Floats, Floats]:
     return residuals / squared / spare, np.maximum(n - 1, 1e-12)
 
 
-def _best_cut(table: Floats, node: NodeOutcome) -> int:
-    """Return how many levels lie below the cut with the largest F; 0 if no cut has any."""
+def _without_small_children(cut: Bools, table: Floats, node: NodeOutcome, least: float) -> Bools:
+    """Undo cuts until each child has enough cases: the smallest child joins the neighbour that differs less from it."""
+    cut = cut.copy()
+    while cut.any():
+        children = merged(table, np.append(0, cut.cumsum()))
+        if (cases := cases_of(children, node)).min() >= least:
+            break
+        smallest = cases <= cases.min() * (1 + 1e-10)
+        beside = np.flatnonzero(smallest[:-1] | smallest[1:])
+        f = contrast(np.stack([children[beside], children[beside + 1]], 1), node)[0]
+        cut[np.flatnonzero(cut)[beside[(f <= f.min() * (1 + 1e-10)).argmax()]]] = False
+    return cut
+
+
+def _best_cut(table: Floats, node: NodeOutcome, least: float) -> int:
+    """Return how many levels lie below the cut with the largest F that leaves enough cases; 0 if no cut has any."""
     from mvformula.analyses.trees.kernels import SQUARES, TIE, best_division
 
     if node.sampled is None:
-        return int(best_division(table, SQUARES, 0.0, False, False)[0])
+        return int(best_division(table, SQUARES, float(least), False, False)[0])
     # Each cut has its own design effect, so the largest F is not that of the largest sum of squares.
-    f = contrast(np.stack([table.cumsum(axis=0)[:-1], table[::-1].cumsum(axis=0)[-2::-1]], 1), node)[0]
+    sides = np.stack([table.cumsum(axis=0)[:-1], table[::-1].cumsum(axis=0)[-2::-1]], 1)
+    f = np.where(cases_of(sides, node).min(axis=1) >= least, contrast(sides, node)[0], 0)
     return int((f * TIE >= f.max()).argmax()) + 1 if f.any() else 0
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
+from mvformula.analyses.trees import pruning
 from mvformula.analyses.trees.nodes import LeafStop, TreeNode, TreeSplit
 from mvformula.analyses.trees.partitioned import NodeRows
 from mvformula.progress import Meter
@@ -15,6 +16,8 @@ class SplitRule:
     """A method of growing: how it splits a node, and what it does to the grown tree. Its fields are its options."""
 
     max_depth: int | None = None
+    min_leaf: float = 0
+    cp: float = 0
 
     bins: ClassVar[bool] = True
     """Whether numbers with many values are cut at their deciles."""
@@ -25,7 +28,7 @@ class SplitRule:
 
     def finish(self, nodes: list[TreeNode]) -> list[TreeNode]:
         """Return the final tree."""
-        return nodes
+        return pruning.pruned(nodes, pruning.weakest_links(nodes), self.cp) if self.cp else nodes
 
     def grow(self, root: NodeRows) -> list[TreeNode]:
         """Grow a tree; its nodes come in breadth-first order."""

@@ -17,8 +17,9 @@ from mvformula.analyses.trees.printout import TreePrintout
 from mvformula.analyses.trees.ranking import population_of, root_of
 from mvformula.analyses.trees.results import TreeResults
 from mvformula.analyses.trees.solution import TreeSolution
+from mvformula.analyses.trees.subtrees import NO_FOLDS_ON_DASK
 from mvformula.analyses.trees.surrogates import completed, remaining_surrogates
-from mvformula.analyses.trees.validation import held_out
+from mvformula.analyses.trees.validation import chosen_cp, cp_table, held_out, validated
 from mvformula.arrays import Array, Floats, Foreign
 from mvformula.design.coding import MOST_FACTOR_COLUMNS
 from mvformula.design.reading import Roles
@@ -52,12 +53,20 @@ class Tree(TreeOptions, Model[TreeSolution, TreeResults]):
         For ftest: the level for a cut (0.20); `"welch"` or `"student"`; the least F for a split (4); whether a
         predictor is used again (`"never"`, `"branch"`, `"always"`); and what becomes of a level with one row
         (`"merge"`, `"exclude"`).
-    min_split, min_leaf : optional
-        The least size of a node to split and of a child: 20 and 7 for cart, 100 and 50 for chaid.
-    cp, criterion : optional
-        For cart: the share of the root's error that a split must save (0.01); `"gini"` or `"entropy"`.
+    min_leaf : float, optional
+        The fewest cases in a leaf: no limit for ftest, 7 for cart, 50 for chaid.
+    min_split : float, optional
+        The fewest cases in a node that is split: 20 for cart, 100 for chaid.
+    cp : float, optional
+        The share of the root's error that each added leaf must save: 0.01 for cart, and otherwise 0, which keeps all.
+    prune : {"1se", "min"}, optional
+        Prune further by cross-validation, as `TreeResults.prune` does.
+    criterion : {"gini", "entropy"}, optional
+        For cart.
     alpha_merge, alpha_split : optional
         For chaid: both 0.05.
+    exhaustive : bool, optional
+        For chaid: merge down to two categories, and take the most significant grouping on the way.
     unseen : {"error", "missing"}
         What a new row's level is, if the fit never saw it: an error, or a gap. `predict` can overrule this.
     seed : int or None
@@ -113,6 +122,8 @@ class Tree(TreeOptions, Model[TreeSolution, TreeResults]):
             )
         if not self.split_rule.bins and rows.are_partitioned:
             raise NotApplicableError("CART needs all rows in memory. On a Dask frame, use method='chaid' or 'ftest'.")
+        if self.prune and rows.are_partitioned:
+            raise NotApplicableError(NO_FOLDS_ON_DASK)
         if self.criterion and isinstance(self._outcome, Numbers):
             raise OptionError("criterion is for classes; a numeric response is split by its sum of squares.")
         most = _MOST_CHAID_LEVELS if self._method == "chaid" else 10 * MOST_FACTOR_COLUMNS
@@ -146,7 +157,15 @@ class Tree(TreeOptions, Model[TreeSolution, TreeResults]):
         """Grow the tree."""
         root = root_of(rows, self.split_rule.bins)
         predictors = [each.without_levels() for each in root.predictors]
-        return TreeSolution(self._method, self._outcome, predictors, self.split_rule.grow(root))
+        tree = TreeSolution(self._method, self._outcome, predictors, self.split_rule.grow(root))
+        return self._pruned(tree, rows)
+
+    def _pruned(self, tree: TreeSolution, rows: Rows) -> TreeSolution:
+        """Prune as `prune` asks, by folds of only the rows that the tree was grown on."""
+        if not self.prune or not tree.splits:
+            return tree
+        found = validated(tree, self.split_rule, self.population, self._weights_in(rows), self.seed)
+        return tree.pruned(chosen_cp(cp_table(tree, self.split_rule.cp, found), self.prune), is_chosen=True)
 
     @cached_property
     def population(self) -> Population:
@@ -162,22 +181,28 @@ class Tree(TreeOptions, Model[TreeSolution, TreeResults]):
         return own.weights if weights is None else weights[own.rows]
 
     def refit(self, rows: Rows, fitted: TreeSolution) -> TreeSolution:
-        """Grow the tree without a fold, with the surrogates that the fold needs."""
+        """Grow and prune the tree without a fold, with the surrogates that the fold needs."""
         population, weights = self.population, self._weights_in(rows)
         if self._method == "cart":
-            return held_out(fitted, self.split_rule, population, population.sample.weights - weights)[0]
-        return replace(fitted, nodes=self.split_rule.grow(population.root(weights)))
+            tree = held_out(fitted, self.split_rule, population, weights, population.sample.weights - weights)[0]
+        else:
+            tree = replace(fitted, nodes=self.split_rule.grow(population.root(weights)), chosen_cp=None)
+        return self._pruned(tree, rows)
 
     def resample(self, rows: Rows, fitted: TreeSolution) -> dict[Quantity, Floats]:
         """Grow the tree on a resample, and return the predictors' roles in it."""
+        # The fit's cp is held: copies of a row would fall in different folds, and so favour large trees.
+        rule = self.split_rule if fitted.chosen_cp is None else replace(self.split_rule, cp=fitted.chosen_cp)
         root = self.population.root(self._weights_in(rows))
-        tree = replace(fitted, nodes=self.split_rule.grow(root))
+        tree = replace(fitted, nodes=rule.grow(root))
         return (completed(tree, remaining_surrogates(tree, root)) if tree.lacks_surrogates.any() else tree).estimates()
 
     def changed(self, formula: str | None = None, **options: Foreign) -> Self:
         """Return a model with another formula or other options; a new method drops the options that it lacks."""
         if isinstance(method := options.get("method"), str) and method in _OWN_OPTIONS:
-            options = {name: None for name in _RULE_OPTIONS if name not in _OWN_OPTIONS[method]} | options
+            lacking = [name for name in _RULE_OPTIONS if name not in _OWN_OPTIONS[method]]
+            # A cp is a share of its own method's error.
+            options = dict.fromkeys(lacking + ["cp"] * (method != self._method)) | options
         return super().changed(formula, **options)
 
     @property

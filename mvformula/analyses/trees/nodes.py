@@ -66,6 +66,11 @@ class NodeOutcome:
         """The error of predicting one value for the whole node."""
         return self.squares if self.counts is None else self.weight - self.counts.max()
 
+    @property
+    def impurity(self) -> float:
+        """The squared error of the mean, or of the class shares (Brier's score)."""
+        return self.squares if self.counts is None else float(self.counts @ (1 - self.estimate))
+
     @cached_property
     def noise(self) -> float:
         """How far round-off may have moved a numeric response."""

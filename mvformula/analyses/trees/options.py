@@ -4,7 +4,7 @@ from dataclasses import field
 from typing import Literal, TypeAlias
 
 from mvformula.design.replay import Unseen
-from mvformula.errors import check_number
+from mvformula.errors import OptionError, check_number
 from mvformula.framework.options import Options
 
 Method: TypeAlias = Literal["ftest", "cart", "chaid"]
@@ -12,6 +12,7 @@ CutTest: TypeAlias = Literal["welch", "student"]
 Reuse: TypeAlias = Literal["never", "branch", "always"]
 Thin: TypeAlias = Literal["merge", "exclude"]
 Criterion: TypeAlias = Literal["gini", "entropy"]
+PruneRule: TypeAlias = Literal["1se", "min"]
 
 _LIMITS: dict[str, tuple[float, ...]] = {
     **dict.fromkeys(["max_depth", "min_f", "min_split", "min_leaf", "cp"], (0,)),
@@ -36,6 +37,8 @@ class TreeOptions(Options):
     criterion: Criterion | None = None
     alpha_merge: float | None = None
     alpha_split: float | None = None
+    exhaustive: bool | None = None
+    prune: PruneRule | None = None
     unseen: Unseen = "error"
     seed: int | None = 0
 
@@ -45,3 +48,5 @@ class TreeOptions(Options):
         for name, limits in _LIMITS.items():
             if (value := getattr(self, name)) is not None:
                 check_number(name, value, *limits, whole=name == "max_depth")
+        if self.exhaustive and self.alpha_merge is not None:
+            raise OptionError("Exhaustive CHAID merges all the way, so it has no alpha_merge. Set it to None.")

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from mvformula.analyses.trees import diagram
+from mvformula.analyses.trees import diagram, profiles
+from mvformula.analyses.trees.conditions import rule_wordings
+from mvformula.analyses.trees.gains import gains_chart, lift_chart
 from mvformula.analyses.trees.results import TreeResults
-from mvformula.locale import say, write
+from mvformula.arrays import Foreign, Label
+from mvformula.errors import DataError
+from mvformula.locale import Wording, say, write
 from mvformula.plotting import canvas, ink, layout
 from mvformula.plotting.bars import bars
 from mvformula.plotting.lettering import SMALL
@@ -28,15 +32,19 @@ def importance(results: TreeResults, ax: Axes | None) -> Axes:
 def cp(results: TreeResults, ax: Axes | None) -> Axes:
     """Draw the apparent and cross-validated error by the size of the tree."""
     table = results.cp_table
-    leaves, best = table["n_splits"] + 1, table.iloc[table["cv_error"].fillna(0).argmin()]
+    leaves, best = table.get("n_leaves", table["n_splits"] + 1), table.iloc[table["cv_error"].fillna(0).argmin()]
     validated, apparent, limit = (
         write(say(f"plots.trees_curve_{name}")) for name in ("validated", "apparent", "limit")
     )
     ax = canvas.axes(ax, (5.5, 4.2))
-    ax.errorbar(leaves, table["cv_error"], table["cv_std"], fmt="o-", color=ink.colour(0), label=validated)
     ax.plot(leaves, table["rel_error"], "s--", color=ink.colour(1), markersize=4, label=apparent)
-    ax.axhline(best["cv_error"] + best["cv_std"], color=ink.shade(0.55), linestyle=":", linewidth=1, label=limit)
-    marked = table.index[:: 1 + len(table) // max(int(1.6 * layout.room(ax)[0]), 1)]
+    if table["cv_error"].notna().any():
+        ax.errorbar(leaves, table["cv_error"], table["cv_std"], fmt="o-", color=ink.colour(0), label=validated)
+        ax.axhline(best["cv_error"] + best["cv_std"], color=ink.shade(0.55), linestyle=":", linewidth=1, label=limit)
+    # Subtrees crowd where they are small, so the cps that are written keep their distance.
+    gap, marked = (leaves.max() - 1) / max(1.6 * layout.room(ax)[0], 1), [table.index[0]]
+    for subtree in table.index[1:]:
+        marked += [subtree] * bool(leaves[subtree] - leaves[marked[-1]] >= gap)
     top = ax.secondary_xaxis("top")
     top.set_xticks(leaves[marked], [f"{value:.2g}" for value in table["cp"][marked]], fontsize=SMALL, rotation=45)
     top.set_xlabel(write(say("plots.trees_cp_axis")))
@@ -44,3 +52,49 @@ def cp(results: TreeResults, ax: Axes | None) -> Axes:
     layout.head(ax, x=say("plots.trees_leaves_axis"), y=say("plots.trees_error_axis"))
     layout.legend(ax, *ax.get_legend_handles_labels())
     return ax
+
+
+def gains(results: TreeResults, ax: Axes | None, target: Label = None, new: Foreign = None) -> Axes:
+    """Draw the cumulative gains on the fitted rows, and on any `new` ones."""
+    return gains_chart([results.gains(target), *([] if new is None else [results.gains(target, new=new)])], ax)
+
+
+def lift(results: TreeResults, ax: Axes | None, target: Label = None, new: Foreign = None) -> Axes:
+    """Draw the cumulative index on the fitted rows, and on any `new` ones."""
+    return lift_chart([results.gains(target), *([] if new is None else [results.gains(target, new=new)])], ax)
+
+
+def profile(
+    results: TreeResults,
+    ax: Axes | None,
+    variable: str | None = None,
+    node: profiles.Nodes = "leaves",
+    by: str | None = None,
+) -> Axes:
+    """Draw what `profile` gives; by default, the response in the leaves."""
+    tree = results.solution
+    if variable is None and by is None and isinstance(node, int):
+        node = [node]
+    variable = tree.response if variable is None else variable
+    name, by, categories, frame = profiles.profile(tree, results.rows, results.split_rule.bins, variable, node, by)
+    if not frame.iloc[:, 0].any():
+        raise DataError(f"No row of these nodes has a value of '{by or name}'. Choose other nodes.")
+    values = frame[["mean"]] if categories is None else 100 * frame.iloc[:, -len(categories) :]
+    label = say("trees.mean_of" if categories is None else "trees.percent_of_response", name=name)
+    rules, heading = rule_wordings(tree), say("trees.named", name=by)
+
+    def titled(number: int) -> Wording:
+        if number in rules:
+            return say("trees.node_with_rule", number=number, rule=rules[number])
+        return say("trees.node_numbered", number=number)
+
+    paths: list[tuple[object, ...]]
+    if by is None:
+        paths = [(titled(number),) for number in frame.index]
+    elif frame.index.nlevels == 1:
+        paths = [(heading, str(level)) for level in frame.index]
+    else:
+        paths = [
+            (titled(number), say("trees.levels_named", name=by, choice=str(level))) for number, level in frame.index
+        ]
+    return bars(ax, values, label, paths=paths)

@@ -1,5 +1,10 @@
-"""Cost-complexity pruning. A split's complexity is the cp at which it goes, as a share of the root's error."""
+"""Cost-complexity pruning. A split's complexity is the cp at which it goes, as a share of the root's error.
 
+CART's error is rpart's: the sum of squares, or the weight misclassified. The other methods look for segments that
+differ in their shares, whichever class leads, so their error is the impurity.
+"""
+
+import heapq
 from typing import TypeVar
 
 import numpy as np
@@ -11,6 +16,8 @@ from mvformula.arrays import Floats
 Cp = TypeVar("Cp", float, Floats)
 
 _TIE = 1 + 1e-9
+# Above `threshold(0)`, so that a cp of 0 keeps every split that a test chose.
+_LEAST_WORTH = 1e-13
 
 
 def complexities(nodes: list[TreeNode], cp: float) -> list[float]:
@@ -39,6 +46,48 @@ def complexities(nodes: list[TreeNode], cp: float) -> list[float]:
         return (error, splits) if worth[at] > threshold(cp) else (risk, 0)
 
     visit(0, np.inf)
+    return _within_parents(nodes, worth)
+
+
+def weakest_links(nodes: list[TreeNode]) -> list[float]:
+    """Find Breiman's complexities, for splits of any width: the impurity that a subtree removes per leaf that it adds.
+
+    A split goes together with the groups of splits below it that are worth more than it would be without them.
+    """
+    children, gains, worth = children_of(nodes), impurity_removed(nodes), [0.0] * len(nodes)
+    groups: dict[int, list[tuple[float, float, int]]] = {}
+    for at in reversed(range(len(nodes))):
+        if not children[at]:
+            continue
+        below = [group for child in children[at] for group in groups.pop(child, ())]
+        heapq.heapify(below)
+        gain, leaves = gains[at], len(children[at]) - 1
+        while below and -below[0][0] > gain / leaves:
+            _, more_gain, more_leaves = heapq.heappop(below)
+            gain, leaves = gain + more_gain, leaves + more_leaves
+        worth[at], groups[at] = max(gain / leaves, _LEAST_WORTH), [(-gain / leaves, gain, leaves), *below]
+    return _within_parents(nodes, worth)
+
+
+def impurity_removed(nodes: list[TreeNode]) -> list[float]:
+    """Return the share of the root's impurity that each node's split removes. Rows that stay in it gain nothing."""
+    gains, whole = [0.0] * len(nodes), nodes[0].outcome.impurity
+    for node in nodes[1:]:
+        shift = node.outcome.estimate - nodes[node.parent or 0].outcome.estimate
+        gains[node.parent or 0] += node.outcome.weight * float(shift @ shift) / whole
+    return gains
+
+
+def risk_removed(nodes: list[TreeNode]) -> list[float]:
+    """Return the share of the root's risk that each node's split removes, as rpart counts it."""
+    return [
+        (node.outcome.risk - sum(nodes[child].outcome.risk for child in children)) / (nodes[0].outcome.risk or 1)
+        for node, children in zip(nodes, children_of(nodes), strict=True)
+    ]
+
+
+def _within_parents(nodes: list[TreeNode], worth: list[float]) -> list[float]:
+    """Let no split outlast the one above it."""
     for at, node in enumerate(nodes):
         worth[at] = min(worth[at], worth[node.parent or 0])
     return worth
@@ -69,14 +118,14 @@ def pruned(nodes: list[TreeNode], worth: list[float], cp: float) -> list[TreeNod
     return kept
 
 
-def sequence(nodes: list[TreeNode], cp: float) -> pd.DataFrame:
-    """List the nested subtrees, each with the least cp that gives it."""
-    pairs = zip(nodes, children_of(nodes), strict=True)
-    inner = sorted((pair for pair in pairs if pair[1]), key=lambda pair: -pair[0].complexity)
-    rows, error, scale = [], 1.0, nodes[0].outcome.risk
-    for count, (node, children) in enumerate(inner):
-        if not count or inner[count - 1][0].complexity > node.complexity * _TIE:
-            rows.append((node.complexity, count, error))
-        error -= (node.outcome.risk - sum(nodes[child].outcome.risk for child in children)) / scale
-    rows.append((cp, len(inner), max(error, 0)))
-    return pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1), ["cp", "n_splits", "rel_error"])
+def sequence(nodes: list[TreeNode], worth: list[float], gains: list[float], cp: float) -> pd.DataFrame:
+    """List the nested subtrees, each with the least cp that gives it, its size and its error."""
+    children = children_of(nodes)
+    inner = sorted((at for at in range(len(nodes)) if children[at]), key=lambda at: -worth[at])
+    rows, error, leaves = [], 1.0, 1
+    for count, at in enumerate(inner):
+        if not count or worth[inner[count - 1]] > worth[at] * _TIE:
+            rows.append((worth[at], count, error, leaves))
+        error, leaves = error - gains[at], leaves + len(children[at]) - 1
+    rows.append((float(cp), len(inner), max(error, 0), leaves))
+    return pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1), ["cp", "n_splits", "rel_error", "n_leaves"])

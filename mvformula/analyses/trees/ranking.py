@@ -33,12 +33,26 @@ def root_of(rows: Rows, bins: bool) -> NodeRows:
     """Return all the rows as one node, in memory or on Dask."""
     if not rows.are_partitioned:
         return population_of(rows, bins).root()
-    design, keys, described = rows.design, keys_of(rows.design.formula.right), _factors(rows.design)
-    for key, distribution in distributions(rows.sample, [key for key in keys if key not in described]).items():
-        described[key] = numeric(key, design.formula.variables[key].label, *distribution, bins)[0]
-    predictors, (response, classes) = [described[key] for key in keys], _response(design)
+    predictors = _on_partitions(rows, keys_of(rows.design.formula.right), bins)
+    response, classes = _response(rows.design)
     local = partial(_population, response, classes, predictors)
     return PartitionedPopulation(rows.sample, predictors, local, classes).root()
+
+
+def ranked_predictor(rows: Rows, key: str, bins: bool) -> RankedPredictor:
+    """Return one predictor with the levels that it had in the fit."""
+    if rows.are_partitioned or key in _factors(rows.design):
+        return _on_partitions(rows, [key], bins)[0]
+    sample, name = rows.sample, rows.design.formula.variables[key].label
+    return numeric(key, name, sample.values(key), sample.given_weights, bins)[0]
+
+
+def _on_partitions(rows: Rows, keys: list[str], bins: bool) -> list[RankedPredictor]:
+    described, variables = _factors(rows.design), rows.design.formula.variables
+    if numbers := [key for key in keys if key not in described]:
+        for key, distribution in distributions(rows.sample, numbers).items():
+            described[key] = numeric(key, variables[key].label, *distribution, bins)[0]
+    return [described[key] for key in keys]
 
 
 def _factors(design: Design) -> dict[str, RankedPredictor]:

@@ -1,11 +1,13 @@
 """A grown tree: its nodes, and what they need to know of the variables."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
+from mvformula.analyses.trees import pruning
 from mvformula.analyses.trees.nodes import STAY, TreeNode, TreeSplit, children_of
 from mvformula.analyses.trees.options import Method
 from mvformula.analyses.trees.predictors import TreePredictor, values_of
@@ -19,12 +21,13 @@ from mvformula.records import record
 
 @record
 class TreeSolution:
-    """A tree. Its `nodes` are in breadth-first order."""
+    """A tree. Its `nodes` are in breadth-first order. If cross-validation pruned it, it has the `chosen_cp`."""
 
     method: Method
     outcome: Numbers | Classes
     predictors: list[TreePredictor]
     nodes: list[TreeNode]
+    chosen_cp: float | None = None
 
     @cached_property
     def classes(self) -> pd.Index | None:
@@ -119,6 +122,27 @@ class TreeSolution:
     def predictions(self) -> pd.Index:
         """Each node's mean, or its most frequent class."""
         return pd.Index(self.means[:, 0]) if self.classes is None else self.classes.take(most_probable(self.means))
+
+    @property
+    def complexities(self) -> list[float]:
+        """The cp at which each node's split goes."""
+        return [node.complexity for node in self.nodes] if self.method == "cart" else pruning.weakest_links(self.nodes)
+
+    @property
+    def prunes_by_shares(self) -> bool:
+        """Whether pruning scores the class shares, and not the predicted class."""
+        return self.classes is not None and self.method != "cart"
+
+    def subtrees(self, cp: float) -> pd.DataFrame:
+        """List the nested subtrees of a tree that was grown with this cp. CART's have one leaf more than splits."""
+        gains = (pruning.risk_removed if self.method == "cart" else pruning.impurity_removed)(self.nodes)
+        table = pruning.sequence(self.nodes, self.complexities, gains, cp if self.chosen_cp is None else self.chosen_cp)
+        return table[["cp", "n_splits", *["n_leaves"] * (self.method != "cart"), "rel_error"]]
+
+    def pruned(self, cp: float, is_chosen: bool = False) -> "TreeSolution":
+        """Return the tree without the splits that go at this cp."""
+        nodes = pruning.pruned(self.nodes, self.complexities, cp)
+        return replace(self, nodes=nodes, chosen_cp=cp if is_chosen else None)
 
     def descend(self, sample: Sample) -> Ints:
         """Return the last node that each row reaches."""

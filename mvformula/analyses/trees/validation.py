@@ -1,12 +1,13 @@
-"""Grow a tree again on other weights, and find what CART's splits are worth on rows that they did not see."""
+"""Grow a tree again on other weights, and find what its splits are worth on rows that they did not see."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Literal, TypeAlias
 
 import numpy as np
+import pandas as pd
 
 from mvformula.analyses.trees.grower import SplitRule
+from mvformula.analyses.trees.options import PruneRule
 from mvformula.analyses.trees.population import Population
 from mvformula.analyses.trees.pruning import threshold
 from mvformula.analyses.trees.solution import TreeSolution
@@ -14,12 +15,15 @@ from mvformula.analyses.trees.surrogates import completed, remaining_surrogates
 from mvformula.analyses.trees.tallies import merged
 from mvformula.arrays import Floats, Ints
 from mvformula.inference.confusion import most_probable
+from mvformula.progress import progress
 from mvformula.records import record
 
 MOST_ROWS_VALIDATED = 20_000
 """Past this, summarising and saving leave out what would take many times as long as the fit."""
 
-NotValidated: TypeAlias = Literal["dask", "one_case", "many_rows"]
+_FOLDS = 10
+
+NotValidated: TypeAlias = Literal["dask", "one_case", "many_rows", "not_kept"]
 
 
 @record
@@ -27,55 +31,100 @@ class PruningLosses:
     """The held-out loss at any cp: the `changes` that the folds' splits of each of the `complexities` make to it.
 
     The columns of `changes` are for the sum of the losses and, under the squared weights, for their sum and the sum of
-    their squares. The complexities fall from infinity, which has the loss of the roots.
+    their squares. Where the loss is that of class shares, a fourth has the weight misclassified. The complexities fall
+    from infinity, which has the loss of the roots.
     """
 
     complexities: Floats
     changes: Floats
 
     def at(self, cps: Floats) -> Floats:
-        """Return the three sums, with every fold's tree pruned at each cp."""
+        """Return the sums, with every fold's tree pruned at each cp."""
         return self.changes.cumsum(axis=0)[np.searchsorted(-self.complexities, -threshold(cps)) - 1].T
 
 
 @record
 class TreeValidation:
-    """The held-out `loss` over some `folds`: the squared error, or the weight misclassified. CART's is at every cp."""
+    """The held-out `loss` over some `folds`. An early file has only the whole tree's, except for CART."""
 
     folds: int
     loss: float | PruningLosses
 
+    def fit(self, tree: TreeSolution, cp: float) -> float:
+        """Return the R squared or hit rate of a tree that was grown with this cp; NaN for a constant response."""
+        root, loss = tree.nodes[0].outcome, self.loss
+        if isinstance(loss, PruningLosses):
+            sums = loss.at(np.array([cp if tree.chosen_cp is None else tree.chosen_cp]))
+            loss = float(sums[-1 if tree.prunes_by_shares else 0, 0])
+        return float(1 - loss / ((root.squares or np.nan) if root.counts is None else root.weight))
 
-def held_out(fitted: TreeSolution, rule: SplitRule, population: Population, held: Floats) -> tuple[TreeSolution, Ints]:
-    """Grow the tree without some of each row's weight; also return the node that each of those rows reaches."""
-    rest, sample = population.root(population.sample.weights - held), population.sample.take(np.flatnonzero(held))
-    tree = replace(fitted, nodes=rule.grow(rest))
+
+def held_out(
+    fitted: TreeSolution, rule: SplitRule, population: Population, kept: Floats, held: Floats
+) -> tuple[TreeSolution, Ints]:
+    """Grow the tree on the weight `kept` of each row; also return the node that each row with some `held` reaches."""
+    rest, sample = population.root(kept), population.sample.take(np.flatnonzero(held))
+    tree = replace(fitted, nodes=rule.grow(rest), chosen_cp=None)
     if tree.lacks_surrogates[reached := tree.descend(sample)].any():
         tree = completed(tree, remaining_surrogates(tree, rest))
         reached = tree.descend(sample)
     return tree, reached
 
 
-def pruning_losses(
-    fitted: TreeSolution, rule: SplitRule, population: Population, folds: Iterable[Floats]
-) -> PruningLosses:
-    """Follow each held-out row up from its last node, and credit each split with the change in its loss."""
-    complexities, changes, per_case = [], [], population.sample.weighting.per_case
-    for held in folds:
-        tree, at = held_out(fitted, rule, population, held)
-        y, end = population.y[held > 0], len(tree.nodes)
-        weights, squared = held[held > 0], (held * per_case)[held > 0]
-        # One more entry stands for the root's parent, which has no loss.
-        parents, sums = np.array([end, *(node.parent for node in tree.nodes[1:])]), np.zeros((3, end + 1))
-        guesses = tree.means[:, 0] if tree.classes is None else most_probable(tree.means)
-        has_moved = False
-        while len(at):
-            loss, above = (guesses[at] - y) ** 2 if tree.classes is None else guesses[at] != y, parents[at]
-            for total, values in zip(sums, (weights * loss, squared * loss, squared * loss * loss), strict=True):
-                total += np.bincount(above, values, end + 1) - has_moved * np.bincount(at, values, end + 1)
-            going = at > 0
-            at, y, weights, squared, has_moved = above[going], y[going], weights[going], squared[going], True
-        complexities += [*(tree.nodes[position].complexity for position in tree.splits), np.inf]
-        changes.append(sums[:, [*tree.splits, end]].T)
+def validated(
+    fitted: TreeSolution, rule: SplitRule, population: Population, weights: Floats, seed: int | None
+) -> TreeValidation | NotValidated:
+    """Find the loss at every cp, in the folds that `cross_validate` would deal of the rows with these weights."""
+    places, weighting = np.flatnonzero(weights), population.sample.reweighted(weights).weighting
+    if (count := min(_FOLDS, weighting.cases)) < 2:
+        return "one_case"
+    strata = population.y[places].astype(np.intp) if population.classes else None
+    complexities, changes, held = [], [], np.zeros(len(weights))
+    for fold in progress(weighting.folds(count, seed, strata), "Cross-validation", count):
+        held[places] = fold
+        tree, reached = held_out(fitted, rule, population, weights - held, held)
+        own = fold > 0
+        sums = _changes(tree, reached, population.y[places[own]], fold[own], (fold * weighting.per_case)[own])
+        complexities += [*np.take(tree.complexities, list(tree.splits)), np.inf]
+        changes.append(sums[:, [*tree.splits, -1]].T)
     distinct, groups = np.unique(-np.array(complexities), return_inverse=True)
-    return PruningLosses(-distinct, merged(np.concatenate(changes), groups))
+    return TreeValidation(count, PruningLosses(-distinct, merged(np.concatenate(changes), groups)))
+
+
+def _changes(tree: TreeSolution, at: Ints, y: Floats, weights: Floats, squared: Floats) -> Floats:
+    """Follow each held-out row up from its last node, and credit each split with the change in its loss."""
+    # One more entry stands for the root's parent, which has no loss.
+    end, means, by_shares = len(tree.nodes), tree.means, tree.prunes_by_shares
+    parents, sums = np.array([end, *(node.parent for node in tree.nodes[1:])]), np.zeros((3 + by_shares, end + 1))
+    guesses, has_moved = means[:, 0] if tree.classes is None else most_probable(means), False
+    while len(at):
+        miss, above = (guesses[at] - y) ** 2 if tree.classes is None else guesses[at] != y, parents[at]
+        loss = 1 + (means**2).sum(axis=1)[at] - 2 * means[at, y.astype(np.intp)] if by_shares else miss
+        parts = [weights * loss, squared * loss, squared * loss * loss, *[weights * miss] * by_shares]
+        for total, values in zip(sums, parts, strict=True):
+            total += np.bincount(above, values, end + 1) - has_moved * np.bincount(at, values, end + 1)
+        going = at > 0
+        at, y, weights, squared, has_moved = above[going], y[going], weights[going], squared[going], True
+    return sums
+
+
+def cp_table(tree: TreeSolution, cp: float, found: TreeValidation | NotValidated) -> pd.DataFrame:
+    """List the subtrees of a tree that was grown with this cp, with their held-out error where that is known."""
+    table, root = tree.subtrees(cp), tree.nodes[0].outcome
+    if isinstance(found, str) or not isinstance(losses := found.loss, PruningLosses):
+        return table.assign(cv_error=np.nan, cv_std=np.nan)
+    # Each subtree is tried at the geometric middle of the cps that give it.
+    cps = table["cp"].to_numpy()
+    loss, total, squares = losses.at(np.append(1e300, np.sqrt(cps[:-1] * cps[1:])))[:3]
+    # The root of the sum of w² (loss - mean)².
+    shift = (2 * total - loss * (root.squared_weight / root.weight)) * loss / root.weight
+    spread = np.sqrt(np.where(squares - shift > 1e-12 * squares, squares - shift, 0))
+    whole = (root.impurity if tree.prunes_by_shares else root.risk) or np.nan
+    return table.assign(cv_error=loss / whole, cv_std=spread / whole)
+
+
+def chosen_cp(table: pd.DataFrame, rule: PruneRule) -> float:
+    """Return the cp of the least held-out error in a `cp_table`, or of the smallest tree within one SE of that."""
+    table = table.fillna(0)
+    best = table.iloc[table["cv_error"].argmin()]
+    return float(table["cp"][table["cv_error"] <= best["cv_error"] + best["cv_std"] * (rule == "1se")].iloc[0])

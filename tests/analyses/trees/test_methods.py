@@ -151,11 +151,11 @@ def test_a_tie_goes_to_the_lower_cut(options):
 
 @each_method
 def test_foreign_options_are_refused(method):
-    sizes = {"min_split": 20, "min_leaf": 7}
+    sizes = {"min_split": 20}
     own = {
         "ftest": {"alpha": 0.2, "test": "welch", "min_f": 4, "reuse": "never", "thin": "merge"},
-        "cart": sizes | {"cp": 0.01, "criterion": "gini"},
-        "chaid": sizes | {"alpha_merge": 0.05, "alpha_split": 0.05},
+        "cart": sizes | {"criterion": "gini"},
+        "chaid": sizes | {"alpha_merge": 0.05, "alpha_split": 0.05, "exhaustive": True},
     }
     for name, value in (own["ftest"] | own["cart"] | own["chaid"]).items():
         if name not in own[method]:

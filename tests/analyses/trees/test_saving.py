@@ -71,7 +71,7 @@ def test_surrogates_wait_until_a_row_needs_them(monkeypatch):
     res, gappy = mv.tree("y ~ real + scale + grade", survey(), "cart"), survey(0.3)
     solution = res.solution
     with monkeypatch.context() as patch:
-        patch.setattr("mvformula.analyses.trees.results.remaining_surrogates", lambda *_: pytest.fail("Too early."))
+        patch.setattr("mvformula.analyses.trees.routing.remaining_surrogates", lambda *_: pytest.fail("Too early."))
         res.predict(survey()), res.nodes, res.cross_validate(3), res.prune(0.05)
     errors = res.update().predict(gappy) - gappy["y"]
     assert_close(res.update().cross_validate(holdout=gappy).mse, (errors**2).mean())
