@@ -351,6 +351,7 @@ ANALYSES = {
     "tree-cart-classes": tree("group", method="cart"),
     "tree-chaid": tree("y1", method="chaid", min_split=20, min_leaf=7),
     "tree-chaid-classes": tree("group", method="chaid", min_split=20, min_leaf=7),
+    "tree-exhaustive": tree("y1", method="chaid", exhaustive=True, min_split=20, min_leaf=7),
     "mds-classical": mds(method="classical"),
     "mds-metric": mds(method="metric", n_starts=1),
     "mds-nonmetric": mds(method="nonmetric", n_starts=1),

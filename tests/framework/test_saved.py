@@ -51,6 +51,7 @@ def fits():
         yield f"sampled-{name}", partial(ANALYSES[name].fit, data, weights="w"), data
     yield "ticks", lambda: mv.quant3("~ .", (numbers > 0) * 1, binary=True), (numbers > 0) * 1
     yield "surrogates", lambda: mv.tree("group ~ x1 + x2 + y1 + region", holed()), holed()
+    yield "pruned", lambda: ANALYSES["tree-chaid-classes"].fit(prune="min"), people()
     yield "distances", lambda: mv.mds(mv.as_distance(load("eurodist")), method="classical"), None
 
 

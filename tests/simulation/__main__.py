@@ -3,6 +3,7 @@
 from tests.simulation import (
     classical,
     descriptive,
+    exhaustive_chaid,
     intervals,
     shuffled,
     weighted,
@@ -17,7 +18,7 @@ def head(event):
 
 
 SECTIONS = [
-    ("## Classical tests", head("Rejected"), [*classical.STUDIES, *descriptive.STUDIES]),
+    ("## Classical tests", head("Rejected"), [*classical.STUDIES, *exhaustive_chaid.STUDIES, *descriptive.STUDIES]),
     ("## Permutation tests", head("Rejected"), shuffled.STUDIES),
     ("## Intervals", head("Covered"), [*intervals.STUDIES, *descriptive.INTERVALS]),
     (
