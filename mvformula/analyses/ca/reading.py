@@ -15,7 +15,7 @@ from mvformula.errors import DataError, listed
 _GROUPED = re.compile(r"-?\d{1,3}(,\d{3})+(\.\d+)?")
 _BLANKS = {".", "-", "–", "—", "―"}
 _HEADS_LABELS = re.compile(
-    r"id|no\.?|code|year|age|wave|group|年[度代齢]?|番号|コード|연도|연령|번호|코드", re.IGNORECASE
+    r"id|no\.|code|year|age|wave|group|年[度代齢]?|番号|コード|연도|연령|번호|코드", re.IGNORECASE
 )
 _FROM_CASES = "If each row is a case, or a cell with its count, write ca('a ~ b', data), with weights= for the counts."
 
@@ -24,14 +24,19 @@ def read_cells(given: Foreign) -> Cells:
     """Return the labels and the numbers, with NaN in blank cells."""
     frame = _frame_of(given)
     if padding := [
-        place for place, header in enumerate(frame.columns) if _is_nameless(header) and not frame.iloc[:, place].count()
+        place
+        for place, header in enumerate(frame.columns.tolist())
+        if _is_nameless(header) and not frame.iloc[:, place].count()
     ]:
         frame = frame.iloc[:, np.delete(np.arange(frame.shape[1]), padding)]
     frame = _labelled(frame)
     if frame.index.nlevels == 1 and frame.index.hasnans:
         frame = frame[frame.index.notna() | frame.notna().any(axis=1).to_numpy()]
-    if frame.shape[1] < 2:
-        raise DataError(f"A cross table needs two columns of numbers; this has {frame.shape[1]}. {_FROM_CASES}")
+    if frame.shape[1] < 2 or not len(frame):
+        raise DataError(
+            f"A cross table needs rows, and two columns of numbers; this has {len(frame)} and {frame.shape[1]}. "
+            + _FROM_CASES
+        )
     rows, columns, texts = _tidied(frame.index), _tidied(frame.columns), _text_columns(frame)
     if not texts:
         return Cells(rows, columns, frame.to_numpy(float, copy=True, na_value=np.nan))

@@ -85,7 +85,8 @@ class CASolution:
     def points(self, count: int | None = None) -> tuple[Points, Points]:
         """Place the rows and the columns on the first axes. Each point is the average of the other side's."""
         table, short, eigenvalues = self.table, _shorter(self.table), self.eigenvalues[:count]
-        standard, found = self.vectors[:, :count] / np.sqrt(table.masses(short))[:, None], {}
+        standard = self.vectors[:, :count] / np.sqrt(table.masses(short))[:, None]
+        found: dict[int, tuple[Floats, Floats]] = {}
         for side in (1 - short, short):
             others = table.masses(1 - side)
             deviations = deviations_of(table.lines(side), others)
@@ -109,7 +110,9 @@ class CASolution:
         levels = sample.columns[key].levels
         assert levels is not None
         places: Ints = columns.labels.get_indexer(levels)
-        return np.vstack([columns.standard, np.full(len(self.eigenvalues), np.nan)])[places[sample.values(key)]]
+        # A column that was set aside has place -1.
+        standard = np.vstack([columns.standard, np.full(len(self.eigenvalues), np.nan)])
+        return np.asarray(standard[places[sample.values(key)]])
 
     def estimates(self) -> dict[Quantity, Floats]:
         """Return what the bootstrap follows."""

@@ -38,7 +38,7 @@ class Cells(NamedTuple):
         if self.values.min(initial=0) >= 0 and self.values.max(initial=0) < np.inf:
             return self
         is_blank = np.isnan(self.values)
-        is_idle = is_blank.all(axis=1, keepdims=True) | is_blank.all(axis=0)
+        is_idle = np.logical_or.outer(is_blank.all(axis=1), is_blank.all(axis=0))
         if supplementary:
             is_idle[np.ix_(*supplementary)] = True
         values = np.where(is_idle, 0, self.values)

@@ -58,9 +58,9 @@ def _totals(lines: Floats, labels: pd.Index, supplementary: Ints, unlabelled: bo
         ):
             yield place
     # The totals may have been made with the supplementary lines, or without.
-    for left_out in ([[], supplementary] if len(supplementary) else [[]]) if unlabelled else ():
+    for left_out in dict.fromkeys([(), tuple(supplementary)]) if unlabelled else ():
         sums = lines.sum(axis=1)
-        sums[left_out] = 0
+        sums[list(left_out)] = 0
         place = int(sums.argmax())
         is_half = np.count_nonzero(sums) > 2 and abs(2 * sums[place] - sums.sum()) <= 0.02 * sums[place]
         if is_half and _is_sum_beyond_chance(lines[place], np.delete(lines, [place, *left_out], axis=0)):

@@ -43,9 +43,9 @@ def correlations(rows: Rows, fit: Quant3Solution) -> pd.DataFrame:
 
 
 def _scored(fit: Quant3Solution, sample: Sample) -> tuple[Floats, Floats]:
-    """Return the rows' scores, and their weights in the fit: a row counts once for each of its ticks."""
-    ticks = sample.map(fit.coding, lambda block: block.sum(axis=1))
-    return np.nan_to_num(fit.scores(sample)), sample.weights * ticks
+    """Return the rows' scores, and their weights; a row with no tick has neither."""
+    scores = fit.scores(sample)
+    return np.nan_to_num(scores), sample.weights * ~np.isnan(scores[:, 0])
 
 
 def _sums_by_level(key: str, count: int, fit: Quant3Solution, sample: Sample) -> Floats:
