@@ -184,6 +184,20 @@ def reliability(data=answers, **options):
     )
 
 
+def keeping_gaps(function, model, **options):
+    return Analysis(
+        function,
+        model,
+        "~ q1 + q2 + q3 + q4 + q5 + q6 + q7",
+        ("q1", "q2", "q3", "q4", "q5", "q6", "q7"),
+        options=options,
+        data=answers,
+        row_methods=("transform",),
+        keeps_incomplete=True,
+        has_tests="cor" not in options,
+    )
+
+
 def classifier(function, model, formula, numeric, factors, options=None, **traits):
     methods = ("predict", "predict_proba") + ("transform",) * (function is not mv.qda)
     return Analysis(
@@ -329,6 +343,8 @@ ANALYSES = {
     ),
     "reliability": reliability(),
     "reliability-reversed": reliability(lambda: answers().eval("q2 = 1 - q2"), reverse=["q2"], limits=(-9, 10)),
+    "factor-em": keeping_gaps(mv.factor, mv.Factor, nfactors=2, missing="em"),
+    "pca-spearman-pairwise": keeping_gaps(mv.pca, mv.PCA, ncomp=2, cor="spearman", missing="pairwise"),
     "pcr": Analysis(
         mv.pcr,
         mv.PCR,

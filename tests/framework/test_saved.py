@@ -49,6 +49,10 @@ def fits():
     for name in ("lda-stepwise", "manova", "pcr", "factor", "tree-chaid-classes"):
         data = ANALYSES[name].data().assign(w=0.4 + np.arange(72) % 7 / 5)
         yield f"sampled-{name}", partial(ANALYSES[name].fit, data, weights="w"), data
+    yield "gaps-em", lambda: mv.pca("~ x1 + x2 + x3 + y1", holed(), missing="em"), holed()
+    mixed = "~ x1 + x2 + region + I(x3 > 0)"
+    ordinal = graded().assign(x1=holed().x1)
+    yield "gaps-polychoric", lambda: mv.factor(mixed, ordinal, 1, cor="polychoric", missing="pairwise"), ordinal
     yield "ticks", lambda: mv.quant3("~ .", (numbers > 0) * 1, binary=True), (numbers > 0) * 1
     yield "surrogates", lambda: mv.tree("group ~ x1 + x2 + y1 + region", holed()), holed()
     yield "pruned", lambda: ANALYSES["tree-chaid-classes"].fit(prune="min"), people()

@@ -5,6 +5,7 @@ from tests.simulation import (
     descriptive,
     exhaustive_chaid,
     intervals,
+    retention,
     shuffled,
     weighted,
     weighted_linear,
@@ -18,7 +19,11 @@ def head(event):
 
 
 SECTIONS = [
-    ("## Classical tests", head("Rejected"), [*classical.STUDIES, *exhaustive_chaid.STUDIES, *descriptive.STUDIES]),
+    (
+        "## Classical tests",
+        head("Rejected"),
+        [*classical.STUDIES, *exhaustive_chaid.STUDIES, *descriptive.STUDIES, *retention.STUDIES],
+    ),
     ("## Permutation tests", head("Rejected"), shuffled.STUDIES),
     ("## Intervals", head("Covered"), [*intervals.STUDIES, *descriptive.INTERVALS]),
     (
