@@ -142,16 +142,22 @@ def cluster(**options):
     )
 
 
-def corr(**options):
-    numeric, is_pairwise = ("x1", "x2", "x3", "y1"), "missing" in options
+def rated():
+    """Return `people` with `x3` and `y1` as ordinal answers."""
+    frame = people()
+    return frame.assign(x3=pd.qcut(frame["x3"], 4, labels=False), y1=pd.qcut(frame["y1"], 2, labels=False))
+
+
+def corr(data=people, numeric=("x1", "x2", "x3", "y1"), **options):
     return Analysis(
         mv.corr,
         mv.Corr,
         "~ x1 + x2 + x3 + y1",
         numeric,
         options=options,
+        data=data,
         row_methods=(),
-        keeps_incomplete=is_pairwise,
+        keeps_incomplete="missing" in options,
         sign_free=False,
     )
 
@@ -252,6 +258,8 @@ ANALYSES = {
     "cluster-average": cluster(k=3, method="average", metric="cityblock"),
     "cluster-kmeans": cluster(k=3, method="kmeans", max_k=4),
     "corr": corr(),
+    "corr-polychoric": corr(rated, ("x1", "x2"), method="polychoric"),
+    "corr-em": corr(missing="em"),
     "corr-spearman-pairwise": corr(method="spearman", missing="pairwise"),
     "describe": describe(),
     "describe-by": describe(by="group", median="x2"),

@@ -5,6 +5,7 @@ from tests.simulation import (
     descriptive,
     exhaustive_chaid,
     intervals,
+    latent,
     retention,
     shuffled,
     weighted,
@@ -22,16 +23,26 @@ SECTIONS = [
     (
         "## Classical tests",
         head("Rejected"),
-        [*classical.STUDIES, *exhaustive_chaid.STUDIES, *descriptive.STUDIES, *retention.STUDIES],
+        [*classical.STUDIES, *exhaustive_chaid.STUDIES, *descriptive.STUDIES, *latent.STUDIES, *retention.STUDIES],
     ),
     ("## Permutation tests", head("Rejected"), shuffled.STUDIES),
-    ("## Intervals", head("Covered"), [*intervals.STUDIES, *descriptive.INTERVALS]),
+    ("## Intervals", head("Covered"), [*intervals.STUDIES, *descriptive.INTERVALS, *latent.INTERVALS]),
     (
         "### Rejected, %",
         weighted.HEAD,
-        [*weighted_linear.STUDIES, *descriptive.WEIGHTED, *weighted_maps.STUDIES, *weighted_trees.STUDIES],
+        [
+            *weighted_linear.STUDIES,
+            *descriptive.WEIGHTED,
+            *latent.WEIGHTED,
+            *weighted_maps.STUDIES,
+            *weighted_trees.STUDIES,
+        ],
     ),
-    ("### Covered, %", weighted.HEAD, [*weighted_linear.INTERVALS, *descriptive.WEIGHTED_INTERVALS]),
+    (
+        "### Covered, %",
+        weighted.HEAD,
+        [*weighted_linear.INTERVALS, *descriptive.WEIGHTED_INTERVALS, *latent.WEIGHTED_INTERVALS],
+    ),
     ("### Hit rates on noise, %", weighted.HEAD, [*weighted_linear.NOISE, *weighted_trees.NOISE]),
 ]
 

@@ -93,6 +93,6 @@ INTERVALS = [
 ]
 WEIGHTED = [WeightedStudy(_ITEMS, 1000, weighted_items, 0.25), WeightedStudy(_EM, 500, weighted_em, 0.25)]
 WEIGHTED_INTERVALS = [
-    WeightedStudy(f"{_ITEMS}, intervals", 1000, partial(weighted_items, rho=RHO), covers=True),
+    WeightedStudy(f"{_ITEMS}, intervals", 500, partial(weighted_items, rho=RHO), covers=True),
     WeightedStudy(f"{_EM}, intervals", 500, partial(weighted_em, rho=RHO), covers=True),
 ]

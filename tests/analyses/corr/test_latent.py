@@ -155,10 +155,11 @@ def test_frequencies_are_repeated_rows():
 
 
 def test_a_resample_keeps_the_fits_items():
-    data = BFI[["A1"]].assign(count=np.r_[30, np.arange(399) % 10]).dropna()
-    boot = polychoric(data).bootstrap(20)
-    assert np.isfinite(boot.samples).all()
-    assert boot.samples.shape == (20, 1)
+    # Without its one 10, `count` would pass for an item.
+    data = BFI[["A1"]].assign(count=np.r_[10, np.arange(399) % 10]).dropna()
+    assert_close(
+        polychoric(data).bootstrap(10).samples, polychoric(data.eval("count = count / 4")).bootstrap(10).samples
+    )
 
 
 @pytest.mark.parametrize("options", [{"method": "polychoric", "missing": "pairwise"}, {"missing": "em"}])
