@@ -45,7 +45,8 @@ def variance_ratio(fit: ReliabilitySolution, sample: Sample) -> float:
         scored = (block - moments.mean) * factors
         own = scored.sum(axis=1) ** 2 / k
         # A factor solution keeps rows that answered none of one scale's items.
-        return np.nan_to_num(own / between - (np.einsum("ij,ij->i", scored, scored) - own) / within)
+        found: Floats = own / between - (np.einsum("ij,ij->i", scored, scored) - own) / within
+        return np.nan_to_num(found)
 
     squares = sample.total(k, lambda part: part.weights @ map_filled(part, fit.coding, moments, influence) ** 2)
     return float(squares / moments.weight / (2 * k / (k - 1)))

@@ -23,10 +23,14 @@ _UNDERSTATED, _CHANCE = 1.3, 1.645 * 14**0.5
 _FAULTS = ("against", "sd_ratio", "redundant", "heywood", "variance_ratio")
 """The checks that put a coefficient in doubt, and so print beside it."""
 
-KINDS: Mapping[str, Kind] = {"items": "count", "mean": "estimate", "sd": "estimate"} | dict.fromkeys(
-    ("alpha", "lower", "upper", "alpha_std", "omega", "mean_r", "item_rest", "alpha_if_dropped"), "bounded"
-)
-HEADINGS: Mapping[str | None, Wording | None] = {name: say(f"reliability.column_{name}") for name in KINDS}
+_BOUNDED = ("alpha", "lower", "upper", "alpha_std", "omega", "mean_r", "item_rest", "alpha_if_dropped")
+_KINDS: Mapping[str, Kind] = {
+    "items": "count",
+    "mean": "estimate",
+    "sd": "estimate",
+    **dict.fromkeys(_BOUNDED, "bounded"),
+}
+_HEADINGS: Mapping[str | None, Wording | None] = {name: say(f"reliability.column_{name}") for name in _KINDS}
 
 
 class ReliabilityPrintout(Printout[ReliabilityResults]):
@@ -183,7 +187,7 @@ def _check(name: str, value: float, flagged: bool, note: Wording) -> Check:
 
 def _headings(frame: pd.DataFrame) -> dict[str | None, Wording | None]:
     """Head the columns, and hide those that are wholly blank."""
-    return {**HEADINGS, **dict.fromkeys(frame.columns[frame.isna().all()])}
+    return {**_HEADINGS, **dict.fromkeys(frame.columns[frame.isna().all()])}
 
 
 def coefficient_table(frame: pd.DataFrame, notes: list[Wording], scales: list[ReliabilityResults]) -> Table:
@@ -194,7 +198,7 @@ def coefficient_table(frame: pd.DataFrame, notes: list[Wording], scales: list[Re
     if all(scale.solution.cor == "polychoric" for scale in scales):
         headings["alpha"] = say("reliability.ordinal_alpha")
         headings["omega"] = headings["omega"] and say("reliability.ordinal_omega")
-    return Table(say("reliability.coefficients"), frame, KINDS, notes, headings)
+    return Table(say("reliability.coefficients"), frame, _KINDS, notes, headings)
 
 
 def item_table(frame: pd.DataFrame, names: list[str]) -> Table:
@@ -202,7 +206,7 @@ def item_table(frame: pd.DataFrame, names: list[str]) -> Table:
     return Table(
         say("reliability.items"),
         frame,
-        {**KINDS, "loading": "loading"},
+        {**_KINDS, "loading": "loading"},
         [say("reliability.note_items"), *[say("reliability.note_reversed")] * bool(names)],
         _headings(frame) | {None: say("reliability.item")},
         {name: say("reliability.marked", name=name) for name in names},

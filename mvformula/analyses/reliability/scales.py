@@ -174,7 +174,7 @@ def scales_of(
     answers.refuse_unordered(fit.design, "reliability")
     sizes = loadings.abs().fillna(0).to_numpy().round(12)
     is_salient = (sizes >= threshold) & (sizes > 0)
-    is_crossed = is_salient.sum(axis=1) > 1
+    is_crossed = np.asarray(is_salient.sum(axis=1) > 1)
     if cross_loadings != "keep":
         is_largest = np.arange(sizes.shape[1]) == sizes.argmax(axis=1)[:, None]
         is_salient &= is_largest if cross_loadings == "largest" else ~is_crossed[:, None]
@@ -191,7 +191,7 @@ def scales_of(
     }
     crossed, rule = loadings.index[is_crossed].tolist(), [say("reliability.salient", threshold=threshold)]
     rule += [say(f"reliability.crossed_{cross_loadings}", names=first_few(crossed, _MOST_NAMED))] * bool(crossed)
-    unassigned = loadings.index[~is_salient[:, is_scale].any(axis=1)].tolist()
+    unassigned = loadings.index[np.flatnonzero(~is_salient[:, is_scale].any(axis=1))].tolist()
     return Scales(fit, scales, loadings, moments, rule, unassigned, crossed, loadings.columns[~is_scale].tolist())
 
 

@@ -18,7 +18,7 @@ from mvformula.numerics.moments import Moments
 from mvformula.numerics.qr import explaining, orthogonalise
 from mvformula.records import record
 
-_MOST_OMEGA_ITEMS = 1_000
+_MOST_OMEGA_ITEMS = 500
 # A sum whose length is this share of its parts' is round-off; a root from cross-products has half the digits.
 _CANCELLED = 1e-6
 
