@@ -7,6 +7,7 @@ from tests.simulation import (
     intervals,
     latent,
     retention,
+    reliability,
     shuffled,
     weighted,
     weighted_linear,
@@ -26,7 +27,11 @@ SECTIONS = [
         [*classical.STUDIES, *exhaustive_chaid.STUDIES, *descriptive.STUDIES, *latent.STUDIES, *retention.STUDIES],
     ),
     ("## Permutation tests", head("Rejected"), shuffled.STUDIES),
-    ("## Intervals", head("Covered"), [*intervals.STUDIES, *descriptive.INTERVALS, *latent.INTERVALS]),
+    (
+        "## Intervals",
+        head("Covered"),
+        [*intervals.STUDIES, *descriptive.INTERVALS, *latent.INTERVALS, *reliability.INTERVALS],
+    ),
     (
         "### Rejected, %",
         weighted.HEAD,
@@ -41,7 +46,12 @@ SECTIONS = [
     (
         "### Covered, %",
         weighted.HEAD,
-        [*weighted_linear.INTERVALS, *descriptive.WEIGHTED_INTERVALS, *latent.WEIGHTED_INTERVALS],
+        [
+            *weighted_linear.INTERVALS,
+            *descriptive.WEIGHTED_INTERVALS,
+            *latent.WEIGHTED_INTERVALS,
+            *reliability.WEIGHTED_INTERVALS,
+        ],
     ),
     ("### Hit rates on noise, %", weighted.HEAD, [*weighted_linear.NOISE, *weighted_trees.NOISE]),
 ]

@@ -31,7 +31,7 @@ class Transformer(TransformerMixin, Estimator):  # type: ignore[misc]
         """Return the scores; of an analysis with two sides, those of the right. An incomplete row gives NaN."""
         table, fit = self._table(X), self.results_
         side = {"side": "x"} if "scores_by_side" in fit.model.traits else {}
-        return np.array(fit.transform(table, **side), float)
+        return np.array(pd.DataFrame(fit.transform(table, **side)), float)
 
     def get_feature_names_out(self, input_features: Foreign = None) -> Array:
         """Name the dimensions."""
