@@ -13,6 +13,7 @@ from mvformula.analyses.ca.results import CAOptions, CAResults
 from mvformula.analyses.ca.solution import CASolution, axes_of
 from mvformula.analyses.ca.table import OPTIONS, Cells, CrossTable, divided, places_of
 from mvformula.analyses.ca.totals import refuse_totals
+from mvformula.analyses.quantification.items import warn_of_measure
 from mvformula.arrays import Floats, Foreign, Ints
 from mvformula.data.source import Source
 from mvformula.design.design import Design
@@ -34,7 +35,7 @@ _FEWER_LEVELS = "Merge rare levels, or leave out a variable that is an ID or a m
 
 @dataclass(frozen=True, kw_only=True)
 class TableRows(Rows):
-    """A cross table as it was `given`, and as it is fitted. Its sample has a row for each fitted cell."""
+    """A cross table as it was `given`, and as it is fitted. Its sample has a row for each cell."""
 
     given: Cells
     table: CrossTable
@@ -93,9 +94,9 @@ class CA(CAOptions, Model[CASolution, CAResults]):
         check_labels(filled)
         table = divided(filled, supplementary)
         check_fits(4 * min(table.fitted) ** 2, f"A table of {table.fitted[0]:,} by {table.fitted[1]:,}", _FEWER_LEVELS)
-        size = table.active.size
+        size = filled.values.size
         design = Design(Formula([], [], [], {}), {}, RowCounts(size, size, size, table.total), frozenset(), None, {})
-        sample = Sample({}, pd.RangeIndex(size), slice(0, size), table.active.ravel(order="F"))
+        sample = Sample({}, pd.RangeIndex(size), slice(0, size), filled.values.ravel(order="F"))
         return TableRows(design, _source=Source(None), _sample=sample, given=given, table=table)
 
     def stand_ins(self, rows: Rows) -> dict[str, object]:
@@ -112,6 +113,8 @@ class CA(CAOptions, Model[CASolution, CAResults]):
             return
         formula = self.design.formula
         self.design.refuse_ids(formula.left + formula.right)
+        for key in self._keys:
+            warn_of_measure(self.design, key)
         height, width = (len(self.design.levels(key)) for key in self._keys)
         size = f"The {height:,} by {width:,} table of '{self.formula}'"
         if height * width * min(height, width) > _MOST_WORK:
@@ -163,11 +166,12 @@ class CA(CAOptions, Model[CASolution, CAResults]):
     def _table_of(self, rows: Rows) -> CrossTable:
         if not isinstance(rows, TableRows):
             given = self._cross(rows.sample)
-            return divided(given, self._supplementary(given))
-        if rows is self.rows:
+        elif rows is self.rows:
             return rows.table
-        table, drawn = rows.table, np.reshape(np.asarray(rows.sample.table_weights), rows.table.fitted, order="F")
-        return divided(Cells(table.active_labels(0), table.active_labels(1), drawn), [np.empty(0, int)] * 2)
+        else:
+            drawn = np.asarray(rows.sample.table_weights)
+            given = rows.given._replace(values=drawn.reshape(rows.given.values.shape, order="F"))
+        return divided(given, self._supplementary(given))
 
     def _cross(self, sample: Sample) -> Cells:
         down, across = self._keys

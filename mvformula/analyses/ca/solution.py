@@ -20,6 +20,8 @@ AXES_SHOWN = 2
 _ROWS = Quantity("row_coords", say("ca.row_coords"), "number", is_directed=True, rows="category")
 _COLUMNS = Quantity("col_coords", say("ca.column_coords"), "number", is_directed=True, rows="category")
 _INERTIAS = Quantity("eigenvalues", say("ca.inertias"), "square", rows="dimension")
+# Rounding the cells to single precision makes less.
+_LEAST_INERTIA = 1e-14
 _BLOCK_CELLS, _FEWEST_BLOCK_ROWS = 100_000, 1_000
 
 
@@ -144,7 +146,7 @@ def axes_of(table: CrossTable) -> tuple[Floats, Floats]:
         block -= np.multiply(roots[own, None], average, out=np.empty_like(block))
         products += block.T @ block
     values, vectors = np.linalg.eigh(products / np.sqrt(average) / np.sqrt(average)[:, None])
-    count = min(np.count_nonzero(values > max(1e-15 * len(values) * values[-1], 1e-26)), len(values) - 1)
+    count = min(np.count_nonzero(values > max(1e-15 * len(values) * values[-1], _LEAST_INERTIA)), len(values) - 1)
     if not count:
         raise DataError(
             "Every row has the same profile over the columns, so the two are exactly independent (the inertia and "

@@ -22,17 +22,22 @@ def check_items(design: Design) -> None:
             raise FormulaError(
                 f"Items are joined by '+'. To cross them, make one column of '{design.formula.label(term)}'."
             )
-        levels = design.columns[term[0]].levels
-        if (
-            levels is not None
-            and levels.dtype.kind in "fi"
-            and len(levels) > max(_MOST_SCALE_POINTS, design.counts.weight / 5 if levels.dtype.kind == "i" else 0)
-        ):
-            name = design.formula.label(term)
-            warn(
-                f"'{name}' looks like a measure, but each of its {len(levels):,} values is a category. See pd.cut.",
-                DataWarning,
-            )
+        warn_of_measure(design, term[0])
+
+
+def warn_of_measure(design: Design, key: str) -> None:
+    """Warn of a variable that is read as categories, but has too many numbers to be codes."""
+    levels = design.columns[key].levels
+    if (
+        levels is not None
+        and levels.dtype.kind in "fi"
+        and len(levels) > max(_MOST_SCALE_POINTS, design.counts.weight / 5 if levels.dtype.kind == "i" else 0)
+    ):
+        name = design.formula.label((key,))
+        warn(
+            f"'{name}' looks like a measure, but each of its {len(levels):,} values is a category. See pd.cut.",
+            DataWarning,
+        )
 
 
 def refuse_cross_table(design: Design) -> None:
@@ -47,7 +52,8 @@ def refuse_cross_table(design: Design) -> None:
     values = np.unique(np.concatenate(items))
     # Percentages have decimals. So have measures, which in a longer table get the warning below.
     are_counts = values[0] >= 0 and (rows <= _MOST_SCALE_POINTS or bool(np.all(values == values.round())))
-    are_distinct = sum(map(len, items)) > 0.6 * rows * len(items) and len(values) > max(*map(len, items), 5) + 1
+    cells, scale = rows * len(items), max(*map(len, items), 5) + 1
+    are_distinct = sum(map(len, items)) > 0.6 * cells and len(values) > min(scale, 0.8 * cells)
     if are_counts and are_distinct and values[-1] > max(rows, _MOST_SCALE_POINTS):
         raise DataError(
             f"The data looks like a cross table: {rows:,} rows of mostly distinct numbers, up to {values[-1]:g}. "

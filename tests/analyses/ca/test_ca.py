@@ -104,8 +104,9 @@ class TestDegenerateTables:
         assert len(res.plot().patches) == 6
 
     def test_independence(self):
-        with refused("independent", error=mv.DataError):
-            mv.ca(np.outer([1, 3, 7], [0.1, 0.2, 0.7, 1.3]))
+        for precision in (np.float32, np.float64):
+            with refused("independent", error=mv.DataError):
+                mv.ca(np.outer([1, 3, 7], [0.1, 0.2, 0.7, 1.3]).astype(precision))
 
     def test_rows_of_one_profile_add_no_axis(self):
         assert len(mv.ca([[1, 2, 9], [3, 6, 27], [7, 1, 1]]).eigenvalues) == 1
@@ -207,6 +208,22 @@ def test_many_levels_are_refused_at_once():
     data = pd.DataFrame(np.random.default_rng(0).integers(4000, size=(20_000, 2)), columns=["a", "b"])
     with refused("Merge rare levels", error=mv.TooLargeError):
         mv.ca("a ~ b", data)
+
+
+def test_a_measure_is_queried():
+    with pytest.warns(mv.DataWarning, match="'Height' looks like a measure"):
+        mv.ca("Height ~ Smoke", survey())
+
+
+def test_an_estimator_scores_the_categories_of_x_by_y():
+    cases = cases_of(smoking())
+    scores = mv.as_estimator("ca").fit_transform(cases[["habit"]], cases["staff"])
+    assert_close(scores, mv.ca("staff ~ habit", cases).scores)
+
+
+def test_fits_of_one_table_compare():
+    res = mv.ca(smoking())
+    assert "heavy" in str(mv.compare(res, res.update(supplementary_rows="JM")).summary())
 
 
 def test_a_third_variable_is_refused():

@@ -46,7 +46,9 @@ def test_supplementary_gaps_cost_no_row_also_in_partitions(reopened):
     assert {"Pulse", "W.Hnd: Left"} <= {text.get_text() for text in reopened(res).plot().texts}
 
 
-@pytest.mark.parametrize("table", [smoking(), smoking().reset_index(), smoking().T, smoking() / 1.93])
+@pytest.mark.parametrize(
+    "table", [smoking(), smoking().reset_index(), smoking().T, smoking() / 1.93, smoking().iloc[2:4, :2]]
+)
 def test_a_cross_table_is_refused(table):
     with refused("ca(table)", "C(", error=mv.DataError):
         mv.quant3("~ .", table)
