@@ -7,7 +7,7 @@ from importlib import import_module
 
 import psutil
 
-SECTIONS = ("peers", "ordinal", "afterwards", "weights", "gaps", "growth", "startup", "cluster")
+SECTIONS = ("peers", "ordinal", "afterwards", "weights", "gaps", "crosstab", "growth", "startup", "cluster")
 
 
 def main():

@@ -28,8 +28,8 @@ def beside_prince(height, width):
     # We always find every inertia. prince's default is two, by a randomised SVD.
     for name, options in {"2 axes": {}, "all axes": {"n_components": len(found), "engine": "scipy"}}.items():
         took, peer = timed(lambda options=options: prince.CA(**options).fit(table).eigenvalues_)
-        times = seconds(ours), seconds(took), f"{took / ours:.1f}x"
-        yield f"`ca`, {height:,} x {width:,}", f"prince, {name}", *times, "3x", gap(found[: len(peer)], peer)
+        times = seconds(ours), seconds(took), f"{took / ours:.1f}"
+        yield f"`ca`, {height:,} x {width:,}", f"prince, {name}", *times, "3", gap(found[: len(peer)], peer)
 
 
 def rows(only):

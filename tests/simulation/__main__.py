@@ -2,12 +2,13 @@
 
 from tests.simulation import (
     classical,
+    crosstab,
     descriptive,
     exhaustive_chaid,
     intervals,
     latent,
-    retention,
     reliability,
+    retention,
     shuffled,
     weighted,
     weighted_linear,
@@ -24,19 +25,27 @@ SECTIONS = [
     (
         "## Classical tests",
         head("Rejected"),
-        [*classical.STUDIES, *exhaustive_chaid.STUDIES, *descriptive.STUDIES, *latent.STUDIES, *retention.STUDIES],
+        [
+            *classical.STUDIES,
+            *exhaustive_chaid.STUDIES,
+            *descriptive.STUDIES,
+            *crosstab.STUDIES,
+            *latent.STUDIES,
+            *retention.STUDIES,
+        ],
     ),
     ("## Permutation tests", head("Rejected"), shuffled.STUDIES),
     (
         "## Intervals",
         head("Covered"),
-        [*intervals.STUDIES, *descriptive.INTERVALS, *latent.INTERVALS, *reliability.INTERVALS],
+        [*intervals.STUDIES, *descriptive.INTERVALS, *crosstab.INTERVALS, *latent.INTERVALS, *reliability.INTERVALS],
     ),
     (
         "### Rejected, %",
         weighted.HEAD,
         [
             *weighted_linear.STUDIES,
+            *crosstab.WEIGHTED,
             *descriptive.WEIGHTED,
             *latent.WEIGHTED,
             *weighted_maps.STUDIES,
@@ -48,6 +57,7 @@ SECTIONS = [
         weighted.HEAD,
         [
             *weighted_linear.INTERVALS,
+            *crosstab.WEIGHTED_INTERVALS,
             *descriptive.WEIGHTED_INTERVALS,
             *latent.WEIGHTED_INTERVALS,
             *reliability.WEIGHTED_INTERVALS,

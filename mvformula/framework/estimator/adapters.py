@@ -41,6 +41,14 @@ class Transformer(TransformerMixin, Estimator):  # type: ignore[misc]
         fit = self.results_
         return np.array(fit.solution.dimensions if isinstance(fit.solution, Transforms) else fit.params.columns, object)
 
+    def _responses(self, y: Foreign) -> list[Foreign]:
+        return [column_or_1d(y, warn=True)]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags: Tags = super().__sklearn_tags__()
+        tags.target_tags.required |= not self.analysis.example.startswith("~")
+        return tags
+
 
 class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
     """Finds clusters.
