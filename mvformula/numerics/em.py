@@ -58,7 +58,7 @@ def fill(block: Floats, precision: Floats, weights: Floats | None = None) -> Flo
 def _batches(gaps: Bools) -> Iterator[tuple[Ints, Ints, Ints, Ints]]:
     """Yield rows that have equally many gaps, the columns of those, their patterns, and which pattern each row has."""
     counts = gaps.sum(axis=1)
-    for count in np.flatnonzero(np.bincount(counts)[1:]) + 1:
+    for count in np.unique(counts[counts > 0]).tolist():
         alike, size = np.flatnonzero(counts == count), max(_BATCH_CELLS // count**2, 1)
         for start in range(0, len(alike), size):
             rows = alike[start : start + size]
@@ -97,14 +97,15 @@ def maximise(sum_up: Callable[[Floats, Floats], Floats], p: int, is_rough: bool 
         return np.vstack([state[0] + shift, products - np.outer(shift, shift)])
 
     tolerance, most = _ROUGH if is_rough else _FINE
-    state, reach = np.vstack([np.zeros(p), np.eye(p)]), 1.0
+    state: Floats = np.vstack([np.zeros(p), np.eye(p)])
+    reach = 1.0
     with Meter("EM algorithm") as meter:
         for steps in range(2, most + 1, 2):
             second = step(first := step(state))
             if np.abs(second - first).max() < tolerance:
                 return Normal(second[0], second[1:], steps, True)
             change, bend = first - state, second - 2 * first + state
-            length = float(np.clip(np.linalg.norm(change) / max(np.linalg.norm(bend), 1e-300), 1, reach))
+            length = float(np.clip(np.linalg.norm(change) / (np.linalg.norm(bend) + 1e-300), 1, reach))
             reach *= 2 if length == reach else 1
             floor = np.linalg.eigvalsh(second[1:])[0] / 2
             while length > 1.01:

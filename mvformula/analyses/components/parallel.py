@@ -32,7 +32,7 @@ def null_thresholds(axes: PrincipalAxes, rows: Rows, coding: Coding, seed: int |
         draws = [np.linalg.eigvalsh(matrix * np.outer(axes.sd, axes.sd)) for matrix in matrices]
     else:
         draws = [np.linalg.eigvalsh(root @ root.T) for root in _null_roots(axes, coding, axes.sd, generator)]
-    return np.maximum(np.quantile(draws, 0.95, axis=0)[::-1][: len(axes.eigenvalues)], 0)
+    return np.asarray(np.maximum(np.quantile(draws, 0.95, axis=0)[::-1][: len(axes.eigenvalues)], 0))
 
 
 def _null_matrices(
@@ -91,7 +91,7 @@ def _shuffles(
 
 
 def _latent(values: Floats, weights: Floats, ordinal: Bools) -> Floats:
-    pearson = np.eye(len(ordinal))
+    pearson: Floats = np.eye(len(ordinal))
     with np.errstate(all="ignore"):
         if np.count_nonzero(~ordinal) > 1:
             centre = np.nanmean(values, axis=0)
@@ -106,7 +106,7 @@ def _most_likely(values: Floats, weights: Floats) -> Floats:
 
     covariance = em.maximise(sum_up, values.shape[1], is_rough=True).covariance
     spread = np.sqrt(np.maximum(covariance.diagonal(), em.LEAST_EIGENVALUE))
-    return covariance / np.outer(spread, spread)
+    return np.asarray(covariance / np.outer(spread, spread))
 
 
 def _null_roots(
