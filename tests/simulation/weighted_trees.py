@@ -23,12 +23,14 @@ def draw(generator, scheme, effect, follows, levels):
     return pd.DataFrame({"x": x, "y": y, "two": y > 0.6, "three": np.digitize(y, [0, 1]), "w": weights})
 
 
-def chaid(generator, scheme, effect, follows, levels):
+def chaid(generator, scheme, effect, follows, levels, **options):
     """The event is a split of the root, so it stands for a p-value of 0."""
     data = draw(generator, scheme, effect, follows, levels)
     responses = {"numbers": "y", "2 classes": "two", "3 classes": "C(three)"}
     return {
-        name: float(mv.tree(f"{response} ~ x", data, "chaid", weights="w", max_depth=1, min_leaf=20).n_leaves == 1)
+        name: float(
+            mv.tree(f"{response} ~ x", data, "chaid", weights="w", max_depth=1, min_leaf=20, **options).n_leaves == 1
+        )
         for name, response in responses.items()
     }
 
@@ -64,6 +66,12 @@ STUDIES = [
     *(
         WeightedStudy(f"F tree; weights follow {follows}", 2000, partial(f_tree, follows=follows), 0.5)
         for follows in FOLLOWED
+    ),
+    WeightedStudy(
+        "Exhaustive CHAID's root split, ordered predictor; weights follow response",
+        1000,
+        partial(chaid, follows="response", levels=5, exhaustive=True),
+        0.5,
     ),
 ]
 NOISE = [WeightedStudy("CART, 300 rows, 3 predictors", 300, noise, covers=True, is_nominal=False)]

@@ -18,9 +18,10 @@ class Merger:
         self._table, self._ordered, self._floating, self._outcome = table.copy(), ordered, floating, outcome
         count = len(table)
         self._groups, self._alive = np.arange(count), list(range(count))
-        # The log p-value of each pair that may merge, else -inf.
+        # The log p-value of each pair that may merge, else -inf. The last two have no choice, and need none.
         self._likeness = np.full((count, count), -np.inf)
-        self._compare([(group, other) for group in self._alive for other in self._partners(group) if other > group])
+        if count > 2:
+            self._compare([(one, other) for one in self._alive for other in self._partners(one) if other > one])
 
     def __len__(self) -> int:
         return len(self._alive)
@@ -48,6 +49,9 @@ class Merger:
         cases = np.where(self._groups == np.arange(len(self._groups)), cases_of(self._table, self._outcome), np.inf)
         if len(self) < 2 or cases.min() >= least:
             return False
+        if len(self) == 2:
+            self._join(*self._alive)
+            return True
         # Bins are often of one size, and taking the first would favour one end of the scale.
         smallest = np.where(cases <= cases.min() * (1 + 1e-10), self._likeness.max(axis=1), -np.inf).argmax()
         self._join(*sorted((int(smallest), int(self._likeness[smallest].argmax()))))
@@ -58,7 +62,7 @@ class Merger:
         self._table[first] += self._table[second]
         self._likeness[second] = self._likeness[:, second] = -np.inf
         self._alive.remove(second)
-        if len(self) > 1:
+        if len(self) > 2:
             self._compare([(first, other) for other in self._partners(first)])
 
     def _partners(self, group: int) -> list[int]:

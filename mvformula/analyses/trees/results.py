@@ -167,7 +167,7 @@ class TreeResults(TreeSubtrees):
         >>> import mvformula as mv
         >>> res = mv.tree("survived ~ sex", mv.datasets.load("titanic"))
         >>> res.profile("age", [2, 3])["mean"].round(1).tolist()
-        [28.7, 30.6]
+        [30.6, 28.7]
         """
         return profiles.profile(self.solution, self.rows, self.split_rule.bins, variable, node, by).frame
 
