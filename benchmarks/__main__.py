@@ -7,7 +7,18 @@ from importlib import import_module
 
 import psutil
 
-SECTIONS = ("peers", "ordinal", "afterwards", "weights", "gaps", "crosstab", "growth", "startup", "cluster")
+SECTIONS = (
+    "peers",
+    "ordinal",
+    "afterwards",
+    "weights",
+    "gaps",
+    "crosstab",
+    "clustering",
+    "growth",
+    "startup",
+    "cluster",
+)
 
 
 def main():

@@ -15,7 +15,21 @@ from sklearn.utils import estimator_checks
 import mvformula as mv
 from tests.support import assert_close, load, refused
 
-ANALYSES = ["cancorr", "factor", "lda", "manova", "mds", "pca", "pcr", "qda", "quant1", "quant2", "quant3", "tree"]
+ANALYSES = [
+    "cancorr",
+    "cluster",
+    "factor",
+    "lda",
+    "manova",
+    "mds",
+    "pca",
+    "pcr",
+    "qda",
+    "quant1",
+    "quant2",
+    "quant3",
+    "tree",
+]
 
 EXCEPTIONS = {
     "check_dtype_object": (ANALYSES, "A cell that holds a dict is a DataError, not a TypeError."),
@@ -23,7 +37,11 @@ EXCEPTIONS = {
     "check_classifiers_one_label_sample_weights": (["lda", "qda", "quant2"], "The error says 'group', not 'class'."),
     "check_classifiers_regression_target": (["tree"], "Without kind, a y with fractions makes a regressor."),
     "check_transformer_n_iter": (["mds"], "There is no n_iter_: a map has many starts, or no iterations."),
-    "check_sample_weight_equivalence_on_dense_data": (["mds"], "A new point may settle in another local optimum."),
+    "check_sample_weight_equivalence_on_dense_data": (
+        ["mds", "cluster"],
+        "A new point may settle in another local optimum; clusters of one size are numbered by row order.",
+    ),
+    "check_clustering": (["cluster"], "Clusters are numbered from 1."),
 }
 REFUSED_DATA = {
     "separates the groups perfectly": ["lda", "quant2"],

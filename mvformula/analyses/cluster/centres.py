@@ -11,6 +11,11 @@ from mvformula.arrays import Array, Floats, Ints
 from mvformula.numerics.roundoff import is_constant
 
 
+def sums_by(codes: Ints, values: Floats) -> Floats:
+    """Add up some values, by cluster."""
+    return np.asarray(np.bincount(codes, values), float)
+
+
 def means_by(codes: Ints, columns: Iterable[Array], weights: Floats) -> Floats:
     """Return the mean of each column's known values, by cluster."""
     sizes, means = np.bincount(codes, weights), []
@@ -84,4 +89,4 @@ def distances_to(ruler: Ruler, coordinates: Array, prototypes: Floats) -> Floats
 
 def _on_globe(codes: Ints, degrees: Floats, weights: Floats) -> Floats:
     x, y, z = means_by(codes, globe.on_unit_sphere(degrees).T, weights).T
-    return np.degrees(np.column_stack([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)]))
+    return np.column_stack([np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))])

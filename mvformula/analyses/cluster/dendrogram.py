@@ -15,7 +15,7 @@ from mvformula.plotting.listing import Line, Listing
 # Up to so many leaves are all drawn. Of more, only the top branches are, each as a wedge.
 _MOST_LEAVES, _BRANCHES, _MOST_COLOURS = 250, 60, 9
 # In inches: the room for an axis and a legend, and the least and the best height of a named leaf.
-_MARGINS, _PITCH = 1.3, (0.12, 0.2)
+_MARGINS, _PITCH = 1.1, (0.12, 0.2)
 
 
 def dendrogram(results: ClusterResults, ax: Axes | None) -> Axes:

@@ -72,7 +72,7 @@ class Hierarchy:
         leaves, gaps = self.leaves, self.heights[self._joins] / self.heights[-1]
         weights, sums = points.weights[leaves], np.zeros((3, 3))
         # Two cases of one point are a pair at no distance and no height.
-        sums[0, 0] = max(weights @ weights - points.row_weights @ points.units, 0) / 2
+        sums[0, 0] = max(float(weights @ weights - points.row_weights @ points.units), 0) / 2
         for band in points.bands("Cophenetic correlation"):
             distances = np.triu(points.between(leaves[band], leaves[band[0] + 1 :]))
             heights = np.maximum.accumulate(np.triu(np.broadcast_to(gaps[band[0] :], distances.shape)), axis=1)

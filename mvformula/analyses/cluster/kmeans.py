@@ -15,10 +15,13 @@ from mvformula.threads import one_blas_thread
 
 _STARTING_POINTS, _STARTING_POINTS_PER_CLUSTER = 2_000, 20
 _STACK_CELLS, _MOST_STEPS = 150_000, 300
-# As parts of the variance: the shift of the centres that ends a start, and a large fit (scikit-learn's default).
-_START_TOLERANCE, _LARGE_TOLERANCE = 1e-5, 1e-4
+# The squared shift of the centres that ends a start or a very large fit, as a part of a column's variance. It is
+# scikit-learn's default.
+_TOLERANCE = 1e-4
 # The best starts on a sample need not be the best on all, so several go on, as far as this many points in all allow.
 _MOST_FINALISTS, _FINALISTS_POINTS = 10, 100_000
+# The same for the exchange of single points, which gains only where clusters are small.
+_EXCHANGED_POINTS = 1_500
 
 
 def starting_points(k: int) -> int:
@@ -34,15 +37,22 @@ def kmeans(points: Points, k: int, n_starts: int, generator: np.random.Generator
         starts = _ranked_starts(x[chosen], weights[chosen] * inflation, k, n_starts, generator)
     if len(chosen) == len(x):
         return _settle(x, weights, starts[0], _MOST_STEPS)
+    if len(x) > _FINALISTS_POINTS:
+        # A step on all the points is dear, and this leaves few to take.
+        chosen, inflation = points.draw(_FINALISTS_POINTS // 2, generator)
+        starts = _best_end(x[chosen], weights[chosen] * inflation, starts, _TOLERANCE / 10)[None]
+    return _settle(x, weights, _best_end(x, weights, starts, _TOLERANCE * (len(x) > _FINALISTS_POINTS)), 0)
+
+
+def _best_end(x: Floats, weights: Floats, starts: Floats, tolerance: float) -> Floats:
+    """Have scikit-learn carry on from the first few starts, and return the best centres."""
     from sklearn.cluster import KMeans
 
-    count = min(_FINALISTS_POINTS // len(x), _MOST_FINALISTS)
     fits = [
-        KMeans(k, init=start, n_init=1, tol=0 if count else _LARGE_TOLERANCE).fit(x, sample_weight=weights)
-        for start in progress(starts[: count or 1], "k-means")
+        KMeans(len(start), init=start, n_init=1, tol=tolerance).fit(x, sample_weight=weights)
+        for start in progress(starts[: np.clip(_FINALISTS_POINTS // len(x), 1, _MOST_FINALISTS)], "k-means")
     ]
-    best = _best_first(np.array([fit.inertia_ for fit in fits]))[0]
-    return _settle(x, weights, fits[best].cluster_centers_, 0)
+    return np.asarray(fits[_best_first(np.array([fit.inertia_ for fit in fits]))[0]].cluster_centers_)
 
 
 def _best_first(losses: Floats) -> Ints:
@@ -61,10 +71,14 @@ def _ranked_starts(x: Floats, weights: Floats, k: int, n_starts: int, generator:
     ends, losses = [], []
     for top in progress(range(0, n_starts, height), "k-means starts"):
         centres = _spread_out(x, norms, weights, min(height, n_starts - top), k, generator)
-        _descend(centres, extended, weighted, _START_TOLERANCE * np.average(norms, weights=weights))
+        _descend(centres, extended, weighted, _TOLERANCE * np.average(norms, weights=weights) / x.shape[1])
         ends.append(centres)
         losses.append(np.maximum(norms - 2 * _closeness(centres, extended).max(axis=1), 0) @ weights)
-    return np.asarray(np.concatenate(ends)[_best_first(np.concatenate(losses))] * unit + centre)
+    ranked = np.concatenate(ends)[_best_first(np.concatenate(losses))]
+    if count := min(_EXCHANGED_POINTS // len(x), _MOST_FINALISTS):
+        ranked = ranked[:count]
+        ranked = ranked[_best_first(np.array([_exchange(x, weights.astype(float), start) for start in ranked]))]
+    return np.asarray(ranked * unit + centre)
 
 
 def _closeness(centres: Floats, extended: Floats) -> Floats:
@@ -99,6 +113,29 @@ def _descend(centres: Floats, extended: Floats, weighted: Floats, tolerance: flo
         centres[moving] = new = np.divide(sums[..., :-1], sums[..., -1:], out=old.copy(), where=sums[..., -1:] > 0)
         if not len(moving := moving[((new - old) ** 2).sum(axis=(1, 2)) > tolerance]):
             return
+
+
+def _exchange(x: Floats, weights: Floats, centres: Floats) -> float:
+    """Move one point at a time while that lowers the loss, as Hartigan does, and return the loss.
+
+    It allows for the shift of the two centres, and so leaves many of the optima at which Lloyd's steps stop.
+    """
+    each, squares = np.arange(len(x)), cdist(centres, x, "sqeuclidean")
+    codes, changed = squares.argmin(axis=0), list(range(len(centres)))
+    for _ in range(_MOST_STEPS):
+        sizes = np.bincount(codes, weights, len(centres))
+        for code in (code for code in changed if sizes[code]):
+            centres[code] = (weights * (codes == code)) @ x / sizes[code]
+            squares[code] = cdist(centres[code, None], x, "sqeuclidean")[0]
+        own, rest = squares[codes, each], sizes[codes] - weights
+        leaving = own * sizes[codes] / np.where(rest > 0, rest, np.inf)
+        gains = weights * (leaving - squares * (sizes[:, None] / (sizes[:, None] + weights)))
+        gains[codes, each] = 0
+        target, point = divmod(int(gains.argmax()), len(x))
+        if gains[target, point] <= 1e-12 * (weights @ own):
+            break
+        changed, codes[point] = [codes[point], target], target
+    return float(weights @ own)
 
 
 def _settle(x: Floats, weights: Floats, centres: Floats, steps: int) -> tuple[Ints, Floats]:

@@ -43,7 +43,7 @@ class Cluster(ClusterOptions, OnDistances[ClusterSolution, ClusterResults]):
     Examples
     --------
     >>> import mvformula as mv
-    >>> res = mv.cluster("~ .", mv.datasets.load("usarrests"), k=4, id="state")
+    >>> res = mv.cluster("~ .", mv.datasets.load("usarrests"), k=4)
     >>> res.sizes.tolist(), round(res.silhouette, 3)
     ([19, 12, 12, 7], 0.337)
     """

@@ -10,6 +10,7 @@ from typing import Self
 
 import numpy as np
 
+from mvformula.analyses.cluster.centres import sums_by
 from mvformula.analyses.distance import pairs
 from mvformula.analyses.distance.distances import Distance
 from mvformula.analyses.distance.given import PointRows
@@ -65,7 +66,7 @@ class Points:
         first, places, order = _distinct(np.sign(coordinates) if ruler.metric == "jaccard" else coordinates)
         if len(first) < len(places):
             coordinates, given = coordinates[first], None
-        return cls(np.bincount(places, weights), places, weights, units, order, ruler.packed(coordinates), ruler, given)
+        return cls(sums_by(places, weights), places, weights, units, order, ruler.packed(coordinates), ruler, given)
 
     def __len__(self) -> int:
         return len(self.weights)

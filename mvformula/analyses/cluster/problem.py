@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from mvformula.analyses.cluster.centres import means_by, original_centres, prototypes_of
+from mvformula.analyses.cluster.centres import means_by, original_centres, prototypes_of, sums_by
 from mvformula.analyses.cluster.hierarchy import Hierarchy, needs_sizes
 from mvformula.analyses.cluster.kmeans import kmeans
 from mvformula.analyses.cluster.options import ClusterOptions
@@ -98,7 +98,7 @@ class Problem:
 
     def solve(self, k: int | None) -> ClusterSolution:
         """Find so many clusters, or as many as give the best silhouette."""
-        k = int(self.choices["silhouette"].round(10).idxmax() if k is None else k)
+        k = 2 + int(self.choices["silhouette"].round(10).argmax()) if k is None else int(k)
         points, measure, centres = self.points, self.rows.measure, None
         codes, prototypes = self.numbered(k)
         of_rows = codes[points.places]
@@ -106,9 +106,9 @@ class Problem:
             if prototypes is None:
                 prototypes = prototypes_of(measure.ruler, codes, points.coordinates, points.weights)
             centres = ClusterCentres(*original_centres(measure, of_rows, points.row_weights), prototypes, measure.ruler)
-        counts = np.bincount(of_rows, self.rows.sample.weighting.counts)
+        counts = sums_by(of_rows, self.rows.sample.weighting.counts)
         heights = None if self.is_kmeans else self.hierarchy.heights
-        return ClusterSolution(np.bincount(codes, points.weights), counts, self.n_distinct, heights, centres)
+        return ClusterSolution(sums_by(codes, points.weights), counts, self.n_distinct, heights, centres)
 
     @cached_property
     def _judged(self) -> tuple[Ints | slice, Points]:

@@ -36,4 +36,4 @@ def profile(rows: PointRows, labels: Ints, formula: str | None, data: Foreign, m
     made_from = list(dict.fromkeys(column for key in keys_of(own.right) for column in own.variables[key].inputs))
     source = fitted.table_for_refit(table)
     described = describe(formula, source, name, median=median, made_from=made_from, **options)  # type: ignore[arg-type]
-    return described.with_labels({**rows.design.labels})
+    return described.with_labels(dict(rows.design.labels.items()))

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from mvformula.analyses.cluster.centres import means_by
+from mvformula.analyses.cluster.centres import means_by, sums_by
 from mvformula.analyses.cluster.points import Points
-from mvformula.arrays import Floats, Ints
+from mvformula.arrays import Floats, Foreign, Ints
 
 _ROUND_OFF = 1e-12
 # Past so many clusters, a sparse matrix of their members is faster.
@@ -44,7 +44,7 @@ def sums_of_squares(points: Points, codes: Ints) -> Floats:
     means = means_by(codes, points.coordinates.T, points.weights)
     squares = sum((column - own[codes]) ** 2 for column, own in zip(points.coordinates.T, means.T, strict=True))
     is_spread = np.bincount(codes) > 1
-    return np.asarray(np.bincount(codes, points.weights * squares) * is_spread)
+    return sums_by(codes, points.weights * squares) * is_spread
 
 
 def assess(points: Points, partitions: Sequence[Ints]) -> list[Assessment]:
@@ -54,7 +54,9 @@ def assess(points: Points, partitions: Sequence[Ints]) -> list[Assessment]:
     partitions = [*partitions, 0 * everyone]
     edges = np.cumsum([0, *(codes.max() + 1 for codes in partitions)])
     columns = np.column_stack(partitions) + edges[:-1]
-    members = sparse.csc_array((weights.repeat(len(partitions)), (everyone.repeat(len(partitions)), columns.ravel())))
+    members: Foreign = sparse.csc_array(
+        (weights.repeat(len(partitions)), (everyone.repeat(len(partitions)), columns.ravel()))
+    )
     sizes, members = members.sum(axis=0), members.toarray() if edges[-1] <= _MOST_DENSE else members
     own, squares, nearest = np.zeros((3, *columns.shape))
     for band in points.bands("Silhouette"):
@@ -69,7 +71,7 @@ def assess(points: Points, partitions: Sequence[Ints]) -> list[Assessment]:
     def within(place: int) -> Floats:
         if points.is_euclidean:
             return sums_of_squares(points, partitions[place])
-        return np.bincount(partitions[place], weights * squares[:, place] / sizes[columns[:, place]] / 2)
+        return sums_by(partitions[place], weights * squares[:, place] / sizes[columns[:, place]] / 2)
 
     at, total, found = points.places, float(within(-1)[0]), []
     inflation = np.broadcast_to(points.inflation, len(points))[at]

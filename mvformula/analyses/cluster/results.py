@@ -173,7 +173,7 @@ class ClusterResults(ResultsOnDistances[ClusterOptions, ClusterSolution]):
         Examples
         --------
         >>> import mvformula as mv
-        >>> mv.cluster("~ .", mv.datasets.load("usarrests"), id="state").cut(4).sizes.tolist()
+        >>> mv.cluster("~ .", mv.datasets.load("usarrests")).cut(4).sizes.tolist()
         [19, 12, 12, 7]
         """
         self.rows.check_unchanged()
@@ -185,7 +185,7 @@ class ClusterResults(ResultsOnDistances[ClusterOptions, ClusterSolution]):
     def with_labels(self, labels: Mapping[Label, str]) -> Self:
         """Return the same fit, which prints and plots these labels for its variables; see `Results.with_labels`."""
         labelled = super().with_labels(labels)
-        vars(labelled).update({name: own for name, own in vars(self).items() if name != "model"})
+        labelled.__dict__ = vars(self) | vars(labelled)
         return labelled
 
     @uses_caller

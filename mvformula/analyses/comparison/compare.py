@@ -23,18 +23,20 @@ from mvformula.output.style import Style
 from mvformula.output.summary import Fact, Printable, Summary, SummaryOptions
 from mvformula.output.table import Table
 
-_KINDS: dict[str, Kind] = dict.fromkeys(["nobs", "ndim", "n_leaves", "depth"], "count")
+_KINDS: dict[str, Kind] = dict.fromkeys(["nobs", "ndim", "n_leaves", "depth", "k"], "count")
 _KINDS |= {"df_num": "df", "df_denom": "df"}
 _KINDS["pvalue"] = "pvalue"
 _BOUNDED = """
     cancorr wilks pseudo_rsquared hit_rate loo_hit_rate cv_hit_rate cv_hit_rate_se rsquared rsquared_adj cv_rsquared
     cv_rsquared_se cv_gain cv_gain_se explained y_redundancy x_redundancy stress disparity congruence kmo rmsr
+    silhouette cophenetic
 """
 _KINDS |= dict.fromkeys(_BOUNDED.split(), "bounded")
 _ORDER = """
     nobs ndim n_leaves depth cancorr wilks statistic df_num df_denom pvalue pseudo_rsquared hit_rate loo_hit_rate
     cv_hit_rate cv_hit_rate_se rsquared rsquared_adj cv_rsquared cv_rsquared_se cv_gain cv_gain_se cv_rmse explained
     y_redundancy x_redundancy stress disparity congruence kmo rmsr rmsea tli deviance loglik aic bic inertia
+    k silhouette within_ss cophenetic
 """
 """The measures that have a title, as they are printed. Any others follow, under their names."""
 

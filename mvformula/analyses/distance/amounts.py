@@ -49,9 +49,10 @@ class TableTransform:
         """Refuse negative cells, and rows that have no total to divide by."""
         values, option = _without_dust(values), f"transform='{self.name}'"
         if (negative := values < 0).any():
+            down, across = np.nonzero(negative)
             raise DataError(
-                f"{option} needs amounts or counts, but {listed(pd.Index(columns)[negative.any(axis=0)])} has negative "
-                f"values, in rows {listed(rows[negative.any(axis=1)], 5)}. Correct them, or write a missing one as NaN."
+                f"{option} needs amounts or counts, but {listed(columns[each] for each in np.unique(across))} has "
+                f"negative values, in rows {listed(rows[np.unique(down)], 5)}. Correct them; write a gap as NaN."
             )
         if self.name not in _BY_ROW_TOTALS:
             return
@@ -72,12 +73,13 @@ class TableTransform:
         values = _without_dust(values)
         if self.name not in _BY_ROW_TOTALS:
             return np.asarray({"log1p": np.log1p, "sqrt": np.sqrt, "presence": np.sign}[self.name](values))
+        factors = 1.0 if self.factors is None else self.factors
         if self.name == "wisconsin":
-            values *= self.factors
+            values *= factors
         totals = values.sum(axis=1, keepdims=True)
         values /= np.where(totals > 0, totals, 1)
         if self.name == "chi":
-            values *= self.factors
+            values *= factors
         return np.sqrt(values) if self.name == "hellinger" else values
 
 

@@ -88,6 +88,7 @@ class Measure:
         if self.ruler.transform:
             values = self._transformed(sample)
             moments = moments_of(lambda part: values[part].copy(order="F"), sample.weighting, len(self.coding))
+            moments = moments.with_noise(*np.zeros((2, len(self.coding)), dtype=bool))
         else:
             moments = self.rows.on(self.ruler.as_numbers(sample)).moments(self.coding)
         check_scalable(replace(moments, root=moments.root * ~self.is_constant(sample)), self.coding)

@@ -41,10 +41,11 @@ def test_frequencies_are_repeated_rows(standardize):
     assert_close(mv.distance("~ .", dune, weights=counts, **options).matrix, written_out)
 
 
-def test_standardising_follows_the_transform():
-    dune = load("dune")
-    both = mv.distance("~ .", dune, transform="sqrt", standardize=True)
-    assert_close(both.condensed, mv.distance("~ .", np.sqrt(dune), standardize=True).condensed)
+@pytest.mark.parametrize("options", [{"standardize": True}, {"metric": "mahalanobis"}, {"metric": "gower"}])
+def test_scaling_follows_the_transform(options):
+    dune, options = load("dune").iloc[:, :6], options | {"weights": 0.5 + np.arange(20) % 3}
+    both = mv.distance("~ .", dune, transform="sqrt", **options)
+    assert_close(both.condensed, mv.distance("~ .", np.sqrt(dune), **options).condensed)
 
 
 @every
