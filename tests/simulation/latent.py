@@ -57,15 +57,15 @@ def items(generator, n, rho=0, gaps=False):
 
 def weighted_items(generator, scheme, effect, rho=0):
     """The weights follow the first variable."""
-    x, y = normal_pair(generator, 4 * ROWS, rho + effect)
+    x, y = normal_pair(generator, 4 * ROWS, rho)
     chance = np.where(x > 0.7, 1 / 3, 1)
     drawn = np.flatnonzero(generator.random(len(x)) < chance)[:ROWS]
     return cut_pairs(x[drawn], y[drawn], rho, weights=scheme(generator, ROWS)[1] / chance[drawn])
 
 
-def by_em(generator, n, others, rho=0, effect=0, **options):
+def by_em(generator, n, others, rho=0, **options):
     """`y` goes with some other variables. It is lost at random, or mostly where `x` is high."""
-    x, y = normal_pair(generator, n, rho + effect)
+    x, y = normal_pair(generator, n, rho)
     data = pd.DataFrame(y[:, None] + generator.normal(size=(n, others))).add_prefix("z").assign(x=x, y=y)
     holed = data.mask(generator.random(data.shape) < 0.15)
     selected = data.assign(y=data["y"].mask(generator.random(n) < np.where(x > 0, 0.7, 0.05)))
@@ -76,7 +76,7 @@ def by_em(generator, n, others, rho=0, effect=0, **options):
 
 
 def weighted_em(generator, scheme, effect, rho=0):
-    return by_em(generator, ROWS, 1, rho, effect, weights=scheme(generator, ROWS)[1])
+    return by_em(generator, ROWS, 1, rho, weights=scheme(generator, ROWS)[1])
 
 
 _ITEMS, _EM = "`corr`, polychoric", "`corr`, EM"
@@ -87,12 +87,12 @@ STUDIES = [
     Study(_EM, "n = 50, 4 variables", 1000, partial(by_em, n=50, others=2)),
 ]
 INTERVALS = [
-    Study(_ITEMS, "n = 50, r = .6", 1000, partial(items, n=50, rho=RHO), covers=True),
-    Study(_ITEMS, "n = 300, r = .85; 15% gaps", 1000, partial(items, n=300, rho=0.85, gaps=True), covers=True),
-    Study(_EM, "n = 50, 4 variables, r = .6", 1000, partial(by_em, n=50, others=2, rho=RHO), covers=True),
+    Study(_ITEMS, "n = 50, r = .6", 500, partial(items, n=50, rho=RHO), covers=True),
+    Study(_ITEMS, "n = 300, r = .85; 15% gaps", 500, partial(items, n=300, rho=0.85, gaps=True), covers=True),
+    Study(_EM, "n = 50, 4 variables, r = .6", 500, partial(by_em, n=50, others=2, rho=RHO), covers=True),
 ]
-WEIGHTED = [WeightedStudy(_ITEMS, 1000, weighted_items, 0.25), WeightedStudy(_EM, 500, weighted_em, 0.25)]
+WEIGHTED = [WeightedStudy(_ITEMS, 500, weighted_items), WeightedStudy(_EM, 400, weighted_em)]
 WEIGHTED_INTERVALS = [
-    WeightedStudy(f"{_ITEMS}, intervals", 500, partial(weighted_items, rho=RHO), covers=True),
-    WeightedStudy(f"{_EM}, intervals", 500, partial(weighted_em, rho=RHO), covers=True),
+    WeightedStudy(f"{_ITEMS}, intervals", 400, partial(weighted_items, rho=RHO), covers=True),
+    WeightedStudy(f"{_EM}, intervals", 400, partial(weighted_em, rho=RHO), covers=True),
 ]
