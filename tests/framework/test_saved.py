@@ -53,6 +53,7 @@ def fits():
     mixed = "~ x1 + x2 + region + I(x3 > 0)"
     ordinal = graded().assign(x1=holed().x1)
     yield "gaps-polychoric", lambda: mv.factor(mixed, ordinal, 1, cor="polychoric", missing="pairwise"), ordinal
+    yield "gaps-corr", lambda: mv.corr("~ x1 + x2 + x3 + y1", holed(), missing="em"), holed()
     yield "ticks", lambda: mv.quant3("~ .", (numbers > 0) * 1, binary=True), (numbers > 0) * 1
     yield "surrogates", lambda: mv.tree("group ~ x1 + x2 + y1 + region", holed()), holed()
     yield "pruned", lambda: ANALYSES["tree-chaid-classes"].fit(prune="min"), people()
