@@ -62,7 +62,7 @@ class CA(CAOptions, Model[CASolution, CAResults]):
     --------
     >>> import mvformula as mv
     >>> mv.ca([[30, 10, 5], [10, 25, 10], [5, 10, 20]]).eigenvalues.round(3).tolist()
-    [0.259, 0.093]
+    [0.252, 0.085]
     """
 
     name = "ca"

@@ -91,6 +91,8 @@ def residuals(results: CAResults, ax: Axes | None) -> Axes:
     values = results.adjusted_resid if is_adjusted else results.resid
     rows, columns = (pd.Index(point_names(results, side, values.axes[side]), dtype=object) for side in (0, 1))
     label = say("ca.adjusted_residual" if is_adjusted else "ca.residual")
-    return heat_map(
-        ax, pd.DataFrame(values.to_numpy(), rows, columns), label, limit=max(np.abs(values.to_numpy()).max(), 2)
-    )
+    cells = pd.DataFrame(values.to_numpy(), rows, columns)
+    ax = heat_map(ax, cells, label, limit=max(np.abs(cells.to_numpy()).max(), 2))
+    if results.formula:
+        layout.head(ax, x=side_name(results, 1), y=side_name(results, 0))
+    return ax
