@@ -29,7 +29,7 @@ class Latent:
     levels, thresholds : ndarray
         For each item, a row of the values that occur, and of the thresholds between them. Both end in NaN.
     filled : ndarray
-        Which pairs had a 2 x 2 table with one empty cell.
+        For a 2 x 2 table with one empty cell, the bound of ±1 that it leans to; otherwise 0.
     deviance : ndarray or None
         Each pair's likelihood-ratio statistic, over its number of cases. It is NaN where neither column is an item.
     """
@@ -37,7 +37,7 @@ class Latent:
     ordinal: Bools
     levels: Floats
     thresholds: Floats
-    filled: Bools
+    filled: Ints
     deviance: Floats | None
 
     @np.errstate(all="ignore")
@@ -72,7 +72,7 @@ def with_latent(
         with_numbers = polychoric.polyserial(numbers, values[:, ordinal], levels, cuts, sample.given_weights, tested)
     matrix, deviance, filled = map(np.copy, polychoric.joined(ordinal, among_items, with_numbers, pearson))
     stacked = polychoric.padded(levels), polychoric.padded(cuts)
-    return matrix, Latent(ordinal, *stacked, filled == 1, deviance if tested else None)
+    return matrix, Latent(ordinal, *stacked, np.nan_to_num(filled).astype(np.int8), deviance if tested else None)
 
 
 def _check_items(rows: Rows, coding: Coding, ordinal: Bools, categories: int) -> None:

@@ -1,13 +1,14 @@
 """Polychoric and polyserial correlations in two steps: thresholds from each item's margin, then each pair's maximum.
 
 Each estimator returns three layers: the correlations, their likelihood-ratio statistics per case if they are `tested`,
-and 1 where an empty cell was filled.
+and where an empty cell was filled, the bound of ±1 at which the estimate would otherwise be.
 """
 
 from collections.abc import Iterator, Sequence
 from itertools import product
 
 import numpy as np
+from scipy import special
 
 from mvformula.arrays import Bools, Floats, Ints
 from mvformula.numerics.polychoric_likelihood import Likelihood, Series, Tables, closed, cuts_of, normal_scores
@@ -75,12 +76,17 @@ def polychoric(tables: Floats, levels: Sequence[Floats], unit: float = 1.0, test
 @np.errstate(all="ignore")
 def _of_tables(counts: Floats, h: Floats, k: Floats, unit: float, tested: bool) -> Floats:
     empty = (counts == 0).sum(axis=(0, 1)) * (counts.shape[:2] == (2, 2))
-    counts = np.where(empty == 1, _filled(counts, unit), counts) if empty.any() else counts
-    shares = counts / counts.sum(axis=(0, 1))
+    shares = (np.where(empty == 1, _filled(counts, unit), counts) if empty.any() else counts) / counts.sum(axis=(0, 1))
     x, y = normal_scores(h)[:, None], normal_scores(k)
     xy, xx, yy = ((shares * each).sum(axis=(0, 1)) for each in (x * y, x * x, y * y))
     found = _maximum(Tables(shares, h, k), xy / xx / yy, tested)
-    found[0], found[2] = np.where(empty == 2, np.where(counts[0, 0] > 0, 1, -1), found[0]), empty == 1
+    if tested and empty.any():
+        # Between two rare answers half a case is far more than chance gives, and must not count as evidence.
+        seen = counts / counts.sum(axis=(0, 1))
+        most = special.xlogy(seen, seen).sum(axis=(0, 1)) - Tables(seen, h, k).height(0 * xy)
+        found[1] = np.clip(2 * most, 0, found[1])
+    bound = np.where(counts[0, 0] * counts[1, 1] > 0, 1, -1)
+    found[0], found[2] = np.where(empty == 2, bound, found[0]), (empty == 1) * bound
     return found
 
 

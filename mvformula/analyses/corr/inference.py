@@ -51,7 +51,10 @@ class PairInference:
         r = fit.found.matrix[pairs]
         variance = fit.latent.variances(*pairs, r) if fit.latent else 1 + fit.is_ranked * r * r / 2
         error = np.sqrt(variance / np.where(np.greater(df, 1), df - 1, np.nan))
-        return np.asarray(np.tanh(np.arctanh(r) + special.ndtri([[(1 - level) / 2], [(1 + level) / 2]]) * error))
+        limits = np.tanh(np.arctanh(r) + special.ndtri([[(1 - level) / 2], [(1 + level) / 2]]) * error)
+        # An empty cell cannot rule out the perfect correlation that would empty it.
+        ends = np.array([[-1], [1]])
+        return np.where((fit.latent.filled[pairs] == ends) & (error > 0), ends, limits) if fit.latent else limits
 
 
 @np.errstate(all="ignore")

@@ -41,7 +41,7 @@ def checks(fit: CorrSolution) -> Iterator[Check]:
         return
     pairs, names = fit.pairs, fit.coding.names
     is_perfect = (np.abs(fit.found.matrix[pairs]) == 1) & (fit.items_in(pairs) > 0)
-    for name, marks in {"filled": fit.latent.filled[pairs], "perfect": is_perfect}.items():
+    for name, marks in {"filled": fit.latent.filled[pairs] != 0, "perfect": is_perfect}.items():
         count, (first, second) = int(marks.sum()), (names[each[marks.argmax()]] for each in pairs)
         note = say(f"corr.pairs_{name}", count=count, first=first, second=second) if count else ""
         yield Check(f"{name}_pairs", count, flagged=bool(count), note=note)

@@ -19,7 +19,7 @@ def heatmap(results: CorrResults, ax: Axes | None) -> Axes:
     fit = results.solution
     names = [named(name) for name in fit.coding.names[:_MOST_SHADED]]
     values = pd.DataFrame(fit.found.matrix[: len(names), : len(names)], names, names)
-    ax = shading.heat_map(ax, values, say(f"corr.method_{results.options.method}"), lower=True)
+    ax = shading.heat_map(ax, values, say(f"corr.method_{fit.method}"), lower=True)
     if len(names) < len(fit.coding):
         layout.remark(ax, say("corr.first_shown", shown=len(names), total=len(fit.coding)))
     return ax
@@ -38,7 +38,7 @@ def intervals(results: CorrResults, ax: Axes | None) -> Axes:
     ax.axvline(0, color=ink.shade(0.55), linewidth=0.8)
     ax.hlines(places, rows["lower"], rows["upper"], color=ink.colour(0))
     ax.plot(rows["estimate"], places, "o", color=ink.colour(0))
-    label = say("corr.interval_axis", symbol=say(f"corr.method_{options.method}"), percent=100 * options.level)
+    label = say("corr.interval_axis", symbol=say(f"corr.method_{results.solution.method}"), percent=100 * options.level)
     listing.write(ax)
     ax.set(xlim=(-1.02, 1.02), ylim=(listing.height + 0.05, -0.05))
     layout.head(ax, x=label)

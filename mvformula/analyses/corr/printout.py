@@ -31,19 +31,13 @@ class CorrPrintout(Printout[CorrResults]):
 
     def facts(self) -> Iterator[Fact]:
         results, fit = self.results, self.results.solution
-        yield say("corr.method"), say(f"corr.method_{self._method}")
+        yield say("corr.method"), say(f"corr.method_{fit.method}")
         yield from latent_notes.facts(fit)
         yield from answers.scale_facts(results.design)
         yield from estimation.listwise_facts(results.design, results.options.method)
         yield from estimation.em_facts(fit.found.steps, fit.found.converged)
         if sizes := self._pair_sizes():
             yield say("corr.gaps"), say("corr.pairwise", **sizes)
-
-    @property
-    def _method(self) -> str:
-        """The method asked for, unless it found no item to work on."""
-        latent = self.results.solution.latent
-        return "pearson" if latent and not latent.ordinal.any() else self.results.options.method
 
     def _pair_sizes(self) -> dict[str, float]:
         """Return the fewest and the most cases in a pair, unless every pair draws on them all."""
@@ -59,7 +53,7 @@ class CorrPrintout(Printout[CorrResults]):
     def _notes(self) -> Iterator[Wording]:
         results, sizes = self.results, self._pair_sizes()
         yield say("corr.note_pairwise", **sizes) if sizes else say("corr.note_size", n=results.nobs)
-        yield say(f"corr.kind_{self._method}")
+        yield say(f"corr.kind_{self.results.solution.method}")
         yield from latent_notes.mixture(results.solution)
         yield from estimation.em_sentences(results.solution.found.steps, results.solution.found.converged)
         if results.design.weight_scale.is_unequal:
@@ -70,7 +64,7 @@ class CorrPrintout(Printout[CorrResults]):
         results, fit, options = self.results, self.results.solution, self.results.options
         total = len(fit.coding) * (len(fit.coding) - 1) // 2
         is_cut = total > _MOST_PAIRS_LISTED
-        limits = say(f"corr.limits_{'em' if fit.found.steps else self._method}", percent=100 * options.level)
+        limits = say(f"corr.limits_{'em' if fit.found.steps else fit.method}", percent=100 * options.level)
         notes = [limits, *latent_notes.mixture(fit), *self._how_tested(), say("corr.unadjusted")]
         kinds: dict[str, Kind] = {"estimate": "bounded", "lower": "bounded", "upper": "bounded"}
         headings = {name: say(f"corr.column_{name}") for name in ("lower", "upper", "n")}
@@ -92,7 +86,7 @@ class CorrPrintout(Printout[CorrResults]):
         """Name the tests that are not the usual t."""
         if self.results.solution.found.steps:
             return [say("corr.em_untested", most=MOST_EM_VARIABLES) if self._lacks_tests else say("corr.em_tested")]
-        return [say("corr.latent_tested")] * (self._method == "polychoric")
+        return [say("corr.latent_tested")] * (self.results.solution.method == "polychoric")
 
     @property
     def _lacks_tests(self) -> bool:
@@ -100,9 +94,9 @@ class CorrPrintout(Printout[CorrResults]):
 
     def sentences(self) -> Iterator[Wording]:
         results, fit, sizes = self.results, self.results.solution, self._pair_sizes()
-        yield say(f"corr.opening_{self._method}", variables=len(fit.coding), n=results.nobs)
+        yield say(f"corr.opening_{fit.method}", variables=len(fit.coding), n=results.nobs)
         yield from latent_notes.mixture(fit)
-        yield from answers.scale_sentences(results.design) if self._method != "polychoric" else ()
+        yield from answers.scale_sentences(results.design) if fit.method != "polychoric" else ()
         yield from estimation.em_sentences(fit.found.steps, fit.found.converged)
         yield from self._how_tested()
         if sizes:

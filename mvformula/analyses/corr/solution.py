@@ -31,6 +31,13 @@ class CorrSolution:
         return self.found.latent
 
     @property
+    def method(self) -> str:
+        """The method that was asked for, unless it found no item to work on."""
+        return (
+            "polychoric" if self.latent and self.latent.ordinal.any() else "spearman" if self.is_ranked else "pearson"
+        )
+
+    @property
     def keys(self) -> list[str]:
         """The variables that new rows must have."""
         return self.coding.keys

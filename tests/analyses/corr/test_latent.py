@@ -107,6 +107,12 @@ def test_an_empty_cell_of_a_fourfold_table_gets_half_a_case():
     assert "half a case" in res.report()
 
 
+def test_half_a_case_is_no_evidence():
+    found = of_table([[9990, 5], [5, 0]]).pairs.iloc[0]
+    assert found["estimate"] > 0.5
+    assert_close(found[["lower", "pvalue"]], [-1, stats.chi2_contingency([[9990, 5], [5, 0]], False, 0).pvalue])
+
+
 def test_a_light_case_beside_an_empty_cell_leaves_no_negative_count():
     data = pd.DataFrame({"a": [0] * 9 + [1], "b": [0] * 5 + [1] * 5})
     assert 0 < abs(polychoric(data, weights=[1.5] * 9 + [0.1]).matrix.iloc[0, 1]) < 0.5
