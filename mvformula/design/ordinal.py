@@ -60,7 +60,9 @@ def with_latent(
     if not rows.are_present:
         raise NotApplicableError("Polychoric correlations need the answers themselves, and a matrix has none.")
     sample, (ordinal, levels) = rows.sample, items_of(rows, coding, ordinal)
-    among_items, with_numbers, cuts = np.empty((3, 0, 0)), np.empty((3, len(coding) - len(levels), len(levels))), []
+    among_items: Floats = np.empty((3, 0, 0))
+    with_numbers: Floats = np.empty((3, len(coding) - len(levels), len(levels)))
+    cuts = []
     if levels:
         _check_items(rows, coding, ordinal, sum(map(len, levels)))
         tables = _tabulate(sample, coding, ordinal, levels)

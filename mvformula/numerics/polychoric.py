@@ -125,7 +125,7 @@ def polyserial(
     for at, row in progress(list(product(range(0, len(levels), step), range(len(scores)))), "Correlating numbers"):
         if at != held:
             items, held = np.arange(at, min(at + step, len(levels))), at
-            below, above, means = np.stack([_around(answers[:, i], levels[i], cuts[i]) for i in items], axis=1)
+            below, above, means = np.stack([_around(answers[:, i], levels[i], cuts[i]) for i in items.tolist()], axis=1)
         both, x = ~np.isnan(answers[:, items].T) & has[row], scores[row]
         varies = _varies(below, both) & _varies(np.broadcast_to(x, both.shape), both)
         shares, y = both[varies] * weights, means[varies]

@@ -152,7 +152,7 @@ def _pull(scores: Floats, h: Floats, k: Floats, rho: Floats) -> Floats:
 
 
 def _between(cumulative: Floats) -> Floats:
-    return np.diff(closed(cumulative, 0, 1), axis=0)
+    return np.asarray(np.diff(closed(cumulative, 0, 1), axis=0))
 
 
 def _log_between(low: Floats, high: Floats) -> Floats:

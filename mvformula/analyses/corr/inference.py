@@ -76,6 +76,6 @@ def worth_of(sample: Sample, fit: CorrSolution) -> Floats:
         return np.asarray(sum(curvature_sums(*block, found.matrix) for block in blocks))
 
     try:
-        return equivalent_cases(sum(sample.each(sum_up, p)) * np.float64(sample.nobs / weight), found.matrix)
+        return equivalent_cases(np.sum(sample.each(sum_up, p), axis=0) * sample.nobs / weight, found.matrix)
     except np.linalg.LinAlgError:
         return unknown

@@ -125,7 +125,13 @@ class CorrPrintout(Printout[CorrResults]):
             is_explained = self._lacks_tests or (row["items"] and abs(r) == 1)
             return say("corr.bare" if is_explained else "corr.untested", first=first, second=second, r=r)
         symbol = say(f"corr.symbol_{'spearman' if options.method == 'spearman' else KINDS[row['items']]}")
-        fields = {"symbol": symbol, "r": r, "percent": 100 * options.level, **row[["lower", "upper"]].to_dict()}
+        fields = {
+            "symbol": symbol,
+            "r": r,
+            "percent": 100 * options.level,
+            "lower": row["lower"],
+            "upper": row["upper"],
+        }
         if row["items"]:
             result = say("corr.result_latent", row=row.to_dict(), **fields)
         else:
