@@ -211,7 +211,7 @@ def _from_one(h: Floats, k: Floats, rho: Floats) -> Floats:
     rows, columns = closed(special.ndtr(h), 0, 1)[:, None], closed(special.ndtr(k), 0, 1)
     overlap = np.maximum(np.minimum(rows[1:], columns[1:]) - np.maximum(rows[:-1], columns[:-1]), 0)
     if (rho == 1).all():
-        return overlap
+        return np.asarray(overlap)
     products, squares, angle = h[:, None] * k, (h[:, None] - k) ** 2 / 2, np.maximum(np.arccos(rho), 1e-100)
     last = np.arcsin(np.sqrt(squares / (squares / np.sin(angle) ** 2 + 36)))
     span = np.log(angle / np.maximum(last, 1e-13 * angle))
