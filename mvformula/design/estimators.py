@@ -44,6 +44,11 @@ class MomentEstimator:
         """Whether it sums the products of complete rows."""
         return self.cor == "pearson" and not self.keeps_gaps
 
+    @property
+    def keeping(self) -> str:
+        """The options that would keep the incomplete rows, unless it does."""
+        return "" if self.keeps_gaps else "missing='em' or " * (self.cor == "pearson") + "missing='pairwise'"
+
     def check(self) -> None:
         """Refuse what has no estimator."""
         if self.missing == "em" and self.cor != "pearson":

@@ -61,8 +61,9 @@ def _settled(matrix: Floats, sample: Sample, coding: Coding) -> Floats:
         )
         if whole <= len(involved) - is_flat.sum() + 1:
             raise DataError(
-                f"EM has no estimate: too few rows (n = {whole:g}) have all of {listed(coding.labels(involved))}, so "
-                "it fits those rows exactly. Leave out the emptiest variables, or pass missing='pairwise'."
+                f"EM has no estimate: there are too few rows for so many variables and gaps. Of the {sample.nobs:,g} "
+                f"cases, {whole:g} have all of {listed(coding.labels(involved))}, and the likelihood keeps rising as "
+                "their correlations turn singular. Pass missing='pairwise', or analyse fewer variables at a time."
             )
     root = vectors * np.sqrt(np.where(is_flat, 0, eigenvalues))
     root /= np.linalg.norm(root, axis=1, keepdims=True)

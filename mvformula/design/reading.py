@@ -34,6 +34,8 @@ class Roles:
         Whether a boolean on the right is a factor, rather than 0 and 1.
     scores_ordered : bool
         Whether ordered categories on the right are numbers, from 1 over their declared levels.
+    keeping : str
+        The options under which the analysis would keep incomplete rows, for a message.
     """
 
     factors: Collection[str] = ()
@@ -41,6 +43,7 @@ class Roles:
     needs_one: bool = False
     truths_are_levels: bool = False
     scores_ordered: bool = False
+    keeping: str = ""
 
 
 @dataclass(frozen=True)
@@ -84,14 +87,16 @@ class RowCounts:
         """Return the counts once the weights are scaled, when their sum is the number of cases."""
         return replace(self, weight=float(self.used)) if weight_scale.kind == "sampling" else self
 
-    def check(self, missing: str) -> None:
+    def check(self, request: Request) -> None:
         """Refuse missing values if they are not to be dropped, and a table with no row left."""
-        counts = sorted(self.gaps.items(), key=lambda pair: -pair[1])[:20]
-        where = ", ".join(f"'{name}' ({count:,} of {self.length:,} rows)" for name, count in counts)
-        if missing == "raise" and counts:
+        counts = sorted(self.gaps.items(), key=lambda pair: -pair[1])
+        where = ", ".join(f"'{name}' ({count:,} of {self.length:,} rows)" for name, count in counts[:8])
+        where += f" and {len(counts) - 8:,} more" if counts[8:] else ""
+        if request.missing == "raise" and counts:
             raise DataError(f"Values are missing in {where}. Fill them in, or pass missing='drop'.")
         if counts and not self.complete:
-            raise DataError(f"No row is complete: values are missing in {where}. Leave out the emptiest columns.")
+            keep = f", or keep incomplete rows with {request.roles.keeping}" if request.roles.keeping else ""
+            raise DataError(f"No row is complete: values are missing in {where}. Leave out the emptiest columns{keep}.")
         if not self.used:
             raise DataError("Every weight is zero, so no row counts." if self.length else "The data has no rows.")
 

@@ -92,7 +92,7 @@ class Rows:
             reading = Reading(request, source)
             sums, weight_scale = reading.sums, reading.sums.scale(request.weight_type)
             judge(request, [checks.examine(source.frame, reading.as_read, reading.rows)])
-            reading.counts.check(request.missing)
+            reading.counts.check(request)
             columns, lost = reading.columns, {}
             for key in [key for key, column in columns.items() if column.levels is not None]:
                 columns[key], lost[key] = reading.settled(key)

@@ -1,14 +1,16 @@
 """What the analyses share that take `cor=` and keep rows with gaps: the options, the reading, and the words."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from mvformula.arrays import Foreign
+from mvformula.caller import uses_caller
 from mvformula.design.design import Design
 from mvformula.design.estimators import Cor, Missing, MomentEstimator
 from mvformula.design.reading import Roles
 from mvformula.design.rows import Rows
-from mvformula.errors import NotApplicableError, OptionError
+from mvformula.errors import DataError, NotApplicableError, OptionError
 from mvformula.formula.terms import Formula, keys_of
 from mvformula.framework.model import Model, R, S
 from mvformula.framework.options import Options
@@ -55,7 +57,8 @@ class MomentModel(MomentOptions, Model[S, R]):
         """Score ordered answers. What an option adds to the formula may have gaps, and so may all if they are kept."""
         right, keeps_gaps = set(keys_of(formula.right)), self.estimator.keeps_gaps
         beside = set(keys_of(formula.covariates)) - right
-        return Roles(optional=beside | right if keeps_gaps else beside, needs_one=keeps_gaps, scores_ordered=True)
+        optional = beside | right if keeps_gaps else beside
+        return Roles(optional=optional, needs_one=keeps_gaps, scores_ordered=True, keeping=self.estimator.keeping)
 
     def read(self, data: Foreign) -> Rows:
         """Give the rows their estimator, which takes each variable as it stands."""
@@ -74,6 +77,25 @@ class MomentModel(MomentOptions, Model[S, R]):
                 )
         rows.refuse_extremes(keys_of(design.formula.right))
         return replace(rows, estimator=self.estimator)
+
+    @uses_caller
+    def fit(self) -> R:
+        """Fit the model and return its Results."""
+        with blaming_gaps(self.design, self.estimator):
+            return super().fit()
+
+
+@contextmanager
+def blaming_gaps(design: Design, estimator: MomentEstimator) -> Iterator[None]:
+    """Add the way out to a refusal, where dropping incomplete rows left no more rows than variables."""
+    try:
+        yield
+    except (DataError, OptionError) as error:
+        counts = design.counts
+        if estimator.keeping and counts.partial and counts.used <= len(design.formula.right):
+            kept = f"{estimator.keeping} would keep {counts.used + counts.partial:,}"
+            error.args = (f"{error} Gaps left {counts.used:,} of the {counts.length:,} rows; {kept}.",)
+        raise
 
 
 def untestable(design: Design, moments: Moments) -> Wording:

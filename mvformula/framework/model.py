@@ -2,7 +2,7 @@
 
 import copy
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import field, fields
 from functools import cached_property
 from typing import ClassVar, Generic, Literal, ParamSpec, Self, TypeAlias, TypeVar, cast
@@ -134,6 +134,10 @@ class Model(Options, statsmodels_base.Model, Generic[S, R]):  # type: ignore[mis
     def resample(self, rows: Rows, fitted: S) -> Mapping[Quantity, Floats]:
         """Return the estimates on a resample."""
         return cast(Resamples, self.solve(rows)).estimates()
+
+    def resample_facts(self, fitted: S) -> Iterable[Fact]:
+        """State how each resample is estimated, where the formula does not tell."""
+        return ()
 
     def strata(self, fitted: S) -> Ints | None:
         """Return each row's group, if resamples should keep the groups' sizes."""

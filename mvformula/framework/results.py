@@ -383,7 +383,7 @@ class Results(Printable, statsmodels_base.Results, Generic[Asked, Solution]):  #
             lambda sample: model.resample(self.rows.on(sample), fitted),
             model.strata(fitted),
             self._established,
-        ).run(n, level, seed, model.facts())
+        ).run(n, level, seed, [*model.facts(), *model.resample_facts(fitted)])
 
     def _labelled(self, quantity: Quantity, values: Floats) -> pd.DataFrame:
         if quantity.labels is not None:

@@ -102,8 +102,22 @@ class Bootstrap(Printable):
 
     def summary(self, **options: Unpack[SummaryOptions]) -> Summary:
         """Return a table for each quantity. The options are those of `Results.summary`."""
-        tables = {each.name: self._table_of(each) for each in self._names.axes}
+        tables = {each.name: self._table_of(each) for each in self._names.axes if not each.among}
+        if single := [each for each in self._names.axes if each.among]:
+            tables = {"coefficients": self._shared_table(single), **tables}
         return Summary(say("bootstrap.title"), self._facts, tables, glossary=self._names.glossary, **options)
+
+    def _shared_table(self, single: Sequence[Quantity]) -> Table:
+        tables = {each.name: self._table_of(each) for each in single}
+        first = tables[single[0].name]
+        return replace(
+            first,
+            title=single[0].among,
+            frame=pd.concat([table.frame for table in tables.values()]).set_axis(pd.Index(list(tables), name="0")),
+            headings={**first.headings, "0": say("output.statistic")},
+            row_titles={each.name: each.title for each in single},
+            variables=(),
+        )
 
     def _table_of(self, quantity: Quantity) -> Table:
         table = self._names.table(quantity, self[quantity.name])

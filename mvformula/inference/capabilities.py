@@ -109,6 +109,8 @@ class Quantity:
         Whether it has a column per dimension, of arbitrary order and sign. The first such guides the alignment.
     rows, columns : {"variable", "response", "group", "category", "dimension"}
         What its labels are, for print. Of rows with an item and a category, the item is the variable.
+    among : str or Text
+        For a single number, the title of a table that it shares with others. Its own `title` then heads its row.
     """
 
     name: str
@@ -119,6 +121,7 @@ class Quantity:
     rows: Role = "variable"
     columns: Role = "dimension"
     notes: tuple[Wording, ...] = ()
+    among: Wording = ""
 
 
 @runtime_checkable

@@ -1,6 +1,8 @@
 """Principal axes from the moments. With more columns than rows the root is short, so no p x p matrix arises."""
 
+from dataclasses import replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy.linalg import lapack
@@ -42,6 +44,11 @@ class PrincipalAxes:
     def standardised(self) -> Floats:
         """Return the root of the scaled columns."""
         return np.asarray(self.moments.root / self.scale)
+
+    def padded(self, count: int) -> Self:
+        """Return at least `count` components, by adding some with no variance and no loadings."""
+        more = (0, max(count - len(self.eigenvalues), 0))
+        return replace(self, eigenvalues=np.pad(self.eigenvalues, more), vectors=np.pad(self.vectors, ((0, 0), more)))
 
     def loadings(self, count: int) -> Floats:
         """Correlate the columns with the first components; a constant gets zeros."""

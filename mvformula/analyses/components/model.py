@@ -1,6 +1,6 @@
 """The models of principal components and of common factors."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import TypeVar
 
@@ -21,12 +21,13 @@ from mvformula.design.refusals import check_scalable, check_square
 from mvformula.design.rows import Rows
 from mvformula.errors import DataError, FormulaError, OptionError, listed
 from mvformula.framework import answers
-from mvformula.framework.estimation import MomentModel
+from mvformula.framework.estimation import MomentModel, estimation_facts
 from mvformula.framework.model import R, short_form
 from mvformula.inference.capabilities import Quantity
 from mvformula.numerics.extraction import Extraction, degrees_of_freedom, extract
 from mvformula.numerics.principal import PrincipalAxes, principal_axes
 from mvformula.numerics.qr import explaining, orthogonalise
+from mvformula.output.summary import Fact
 
 S = TypeVar("S", bound=LoadingsSolution)
 
@@ -62,6 +63,10 @@ class _LoadingsModel(LoadingsOptions, MomentModel[S, R]):
     def resample(self, rows: Rows, fitted: S) -> Mapping[Quantity, Floats]:
         """Keep the fit's number of dimensions, and start from its solution: one start, and the same optimum."""
         return self.solve(resampled_like(rows, fitted.axes.moments), fitted).estimates()
+
+    def resample_facts(self, fitted: S) -> Iterable[Fact]:
+        """State the estimator."""
+        return estimation_facts(self.design, fitted.axes.moments, self.cor)
 
 
 class PCA(PCAOptions, _LoadingsModel[PCASolution, PCAResults]):
@@ -109,6 +114,9 @@ class PCA(PCAOptions, _LoadingsModel[PCASolution, PCAResults]):
         if self.scale or moments.is_constant.all() or moments.cases <= 1:
             check_scalable(moments, self.right, ", or pass scale=False" * self.scale)
         axes = principal_axes(moments, self.scale, self.ddof)
+        if near and not self.rotation and is_repaired(self.design, moments):
+            # A repair takes the last components' variance. To leave such resamples out would bias the intervals.
+            axes = axes.padded(near.retention.count)
         kept = retain("ncomp", near.retention.count if near else self.ncomp, axes, rows, self.right, self.seed)
         found = PCASolution.of(self.right, axes, kept)
         return found.rotated(self.rotation, near) if self.rotation else found

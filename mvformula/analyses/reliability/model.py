@@ -1,6 +1,6 @@
 """The model of `reliability`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Self
 
 import numpy as np
@@ -17,11 +17,12 @@ from mvformula.design.rows import Rows
 from mvformula.errors import DataError, DataWarning, FormulaError, listed, too_few_rows
 from mvformula.formula.terms import keys_of
 from mvformula.framework import answers
-from mvformula.framework.estimation import MomentModel
+from mvformula.framework.estimation import MomentModel, estimation_facts
 from mvformula.framework.model import short_form
 from mvformula.framework.single import refuse_products
 from mvformula.inference.capabilities import Quantity
 from mvformula.numerics.moments import Moments
+from mvformula.output.summary import Fact
 
 
 class Reliability(ReliabilityOptions, MomentModel[ReliabilitySolution, ReliabilityResults]):
@@ -104,7 +105,7 @@ class Reliability(ReliabilityOptions, MomentModel[ReliabilitySolution, Reliabili
     @uses_caller
     def fit(self) -> ReliabilityResults:
         """Fit the model, and warn of items that run against the rest, since they spoil alpha and the scores alike."""
-        results = self.present(self.solve(self.rows))
+        results = super().fit()
         if against := results.against:
             mended = [name for name in self.right.names if (name in against) != (name in results.reversed)]
             advice = f"pass reverse={mended}" if len(mended) <= 20 else "see the fit's `against`, and reverse="
@@ -122,6 +123,10 @@ class Reliability(ReliabilityOptions, MomentModel[ReliabilitySolution, Reliabili
         if any(np.isnan(values).any() for values in found.values()):
             raise DataError("some items were left with a constant sum; there are too few rows")
         return found
+
+    def resample_facts(self, fitted: ReliabilitySolution) -> Iterable[Fact]:
+        """State the estimator."""
+        return estimation_facts(self.design, fitted.moments, self.cor)
 
     def changed(self, formula: str | None = None, **options: Foreign) -> Self:
         """Let an item that leaves the formula leave `reverse` too."""

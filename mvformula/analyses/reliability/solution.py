@@ -1,6 +1,6 @@
 """The moments of a scale's items, and the coefficients that follow from them."""
 
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
@@ -22,9 +22,11 @@ _MOST_OMEGA_ITEMS = 500
 # A sum whose length is this share of its parts' is round-off; a root from cross-products has half the digits.
 _CANCELLED = 1e-6
 
-_ALPHA = Quantity("alpha", say("reliability.alpha"), "bounded", labels=("α",))
-_ALPHA_STD = Quantity("alpha_std", say("reliability.alpha_std"), "bounded", labels=("α",))
-_OMEGA = Quantity("omega", say("reliability.omega"), "bounded", labels=("ω",))
+_TITLES = {
+    "alpha": say("reliability.alpha"),
+    "alpha_std": say("reliability.alpha_std"),
+    "omega": say("reliability.omega"),
+}
 _ITEM_REST = Quantity("item_rest", say("reliability.item_rests"), "bounded")
 
 
@@ -183,18 +185,25 @@ class ReliabilitySolution:
 
     def estimates(self, resampled: "ReliabilitySolution | None" = None) -> dict[Quantity, Floats]:
         """Return those of its estimates that exist: its own, or those of a resample."""
-        fit, found = resampled or self, {}
+        fit = resampled or self
+        values = {"alpha": fit.alpha}
+        if np.isfinite(self.alpha_std) and self.cor == "pearson":
+            values["alpha_std"] = fit.alpha_std
         if self.factor is not None:
-            found[_OMEGA] = np.array([self.omega(self.factor) if fit is self else fit.omega_near(self.factor)])
-        if np.isfinite(self.alpha_std):
-            found = {_ALPHA_STD: np.array([fit.alpha_std]), **found}
-        if np.isfinite(self.item_rest).all():
-            found[_ITEM_REST] = fit.item_rest
-        return {_ALPHA: np.array([fit.alpha]), **found}
+            values["omega"] = self.omega(self.factor) if fit is self else fit.omega_near(self.factor)
+        found = {_coefficient(name, self.cor == "polychoric"): np.array([value]) for name, value in values.items()}
+        return found | {_ITEM_REST: fit.item_rest} if np.isfinite(self.item_rest).all() else found
 
     def omega_near(self, factor: Extraction) -> float:
         """Return omega from the optimum next to a fit of much the same correlations."""
         return self.omega(self._extract(factor))
+
+
+@cache
+def _coefficient(name: str, is_ordinal: bool) -> Quantity:
+    title = say(f"reliability.ordinal_{name}") if is_ordinal else _TITLES[name]
+    symbol = "ω" if name == "omega" else "α"
+    return Quantity(name, title, "bounded", labels=(symbol,), among=say("reliability.coefficients"))
 
 
 def _alpha(root: Floats) -> float:

@@ -80,8 +80,9 @@ def warn_of_codes(parts: Sequence[dict[str, Ends]], expressions: Mapping[str, Se
         shown = ", ".join(f"{code:.10g}" for code in sorted({code for own in found.values() for code in own}))
         advice = ", ".join(f"{name!r}: {own}" for name, own in list(found.items())[:8])
         warn(
-            f"{listed(found)} holds {shown}, far from every other value, and that is analysed as a number. If it "
-            f"means no answer, read the file with na_values={{{advice}}}, or replace it with NaN.",
+            f"{listed(found)} {'hold' if len(found) > 1 else 'holds'} {shown}, far from every other value, and that "
+            "is analysed as a number. "
+            f"If it means no answer, read the file with na_values={{{advice}}}, or replace it with NaN.",
             DataWarning,
         )
 

@@ -92,7 +92,7 @@ def learn_design(
         request = replace(request, formula=request.formula.with_expressions(expressions))
     counts = sum((report.counts for report in reports), RowCounts())
     judge(request, [report.evidence for report in reports if report.evidence])
-    counts.check(request.missing)
+    counts.check(request)
     for report in reports:
         for key, orders in report.orders.items():
             expressions[key] = replace(expressions[key], orders={**expressions[key].orders, **orders})
