@@ -47,8 +47,8 @@ def all_findings(results: object) -> dict[str, object]:
 
 
 def restore_findings(results: object, findings: dict[str, object]) -> None:
-    """Give a loaded fit its findings."""
-    vars(results)[_FINDINGS] = findings
+    """Give a fit these findings, beside any that it has. Its copies keep their own."""
+    vars(results)[_FINDINGS] = vars(results).get(_FINDINGS, {}) | findings
 
 
 def lasting_state(results: object) -> dict[str, object]:

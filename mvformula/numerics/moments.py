@@ -21,6 +21,14 @@ _EIGENVALUE_NOISE = 1e-12
 _READ_TOLERANCE, _COMPUTED_TOLERANCE = 1e-7, 1e-13
 
 
+def unbiased_divisor(weight: Floats | float, squared: Floats | float, ddof: float = 1) -> Floats:
+    """Return what turns a sum of squares into a variance: n − `ddof`, and in general that of R's `cov.wt`.
+
+    It takes the sum of the cases' weights and the sum of their squares. Of no cases, it is 0.
+    """
+    return np.asarray(weight - ddof * (squared / np.where(weight > 0, weight, np.inf)))
+
+
 @record
 class Estimation:
     """How moments were had that are not the products of complete rows.
@@ -104,8 +112,8 @@ class Moments:
         return self.weight if self.powers is None else float(self.weight**2 / self.powers[2])
 
     def divisor(self, ddof: float = 1) -> float:
-        """Return what turns the cross-products into covariances: n − `ddof`, and in general that of R's `cov.wt`."""
-        return self.weight - ddof * (1 if self.powers is None else float(self.powers[2]) / self.weight)
+        """Return what turns the cross-products into covariances."""
+        return self.weight - ddof if self.powers is None else float(unbiased_divisor(self.weight, self.powers[2], ddof))
 
     def sd(self, ddof: float = 1) -> Floats:
         """Return the standard deviations."""

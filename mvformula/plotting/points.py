@@ -10,6 +10,7 @@ from mvformula.arrays import Bools, Floats, Foreign, Ints
 from mvformula.data.columns import factor_of
 from mvformula.design.weights import Weights
 from mvformula.locale import Wording, named, say
+from mvformula.numerics.moments import unbiased_divisor
 from mvformula.plotting import ink, layout
 
 if TYPE_CHECKING:
@@ -99,7 +100,7 @@ def ellipse(ax: Axes, points: Floats, weighting: Weights, level: float, group: i
     if weighting.counts.sum() < 3:
         return
     weights = weighting.values
-    divisor = weights.sum() - np.sum(weights * weighting.per_case) / weights.sum()
+    divisor = unbiased_divisor(weights.sum(), np.sum(weights * weighting.per_case))
     centre = np.average(points, axis=0, weights=weights)
     variances, directions = np.linalg.eigh((weights * (points - centre).T) @ (points - centre) / divisor)
     angles = np.linspace(0, 2 * np.pi, 121)

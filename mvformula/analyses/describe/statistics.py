@@ -5,6 +5,7 @@ import numpy as np
 from mvformula.arrays import Floats
 from mvformula.design.weights import Weights
 from mvformula.numerics import roundoff
+from mvformula.numerics.moments import unbiased_divisor
 
 REPORTED = ("n", "missing", "mean", "sd", "median", "q1", "q3", "min", "max", "skew", "kurtosis")
 STATISTICS = (*REPORTED, "weight", "squares", "error", "df")
@@ -96,7 +97,7 @@ def _spread(centred: Floats, weights: Floats | None, per_case: Floats | None, po
     return {
         "weight": weight,
         "squares": squares,
-        "sd": given(1, np.sqrt(squares / (weight - second / weight))),
+        "sd": given(1, np.sqrt(squares / unbiased_divisor(weight, second))),
         "skew": given(2, skew * np.sqrt(n * (n - 1)) / (n - 2)),
         "kurtosis": given(3, ((n + 1) * excess + 6) * (n - 1) / ((n - 2) * (n - 3))),
         "error": given(1, error),

@@ -17,6 +17,7 @@ from mvformula.design.rows import Rows
 from mvformula.design.weights import Weights
 from mvformula.errors import DataError, DataWarning, FormulaError, OptionError, listed
 from mvformula.inference.capabilities import Classes
+from mvformula.numerics.moments import unbiased_divisor
 from mvformula.records import record
 
 
@@ -54,7 +55,7 @@ class Grouping(Classes):
     @cached_property
     def divisors(self) -> Floats:
         """What turns each group's cross-products into covariances, as `Moments.divisor`."""
-        return _divisors(self.sums[1], self.sums[2])
+        return unbiased_divisor(self.sums[1], self.sums[2])
 
     @cached_property
     def divisor(self) -> float:
@@ -66,7 +67,7 @@ class Grouping(Classes):
         units, (cases, weights, squares) = weighting.units, self.sums[:, codes]
         remaining = np.where(cases - units / weighting.per_case < 1e-9, 0, weights - units)
         stretch = weights / np.where(remaining > 0, remaining, np.inf)
-        return stretch, _divisors(remaining, squares - units * weighting.per_case)
+        return stretch, unbiased_divisor(remaining, squares - units * weighting.per_case)
 
     @property
     def present_dummies(self) -> Ints:
@@ -79,10 +80,6 @@ class Grouping(Classes):
         if level_key(label) not in keys:
             raise OptionError(f"'{self.levels.name}' has no group {label!r}. Its groups are {listed(self.levels)}.")
         return keys.index(level_key(label))
-
-
-def _divisors(weights: Floats, squares: Floats) -> Floats:
-    return np.asarray(weights - squares / np.where(weights > 0, weights, np.inf))
 
 
 def classes_of(design: Design) -> Classes:
