@@ -52,6 +52,8 @@ class CA(CAOptions, Model[CASolution, CAResults]):
     {common}
     supplementary_rows, supplementary_cols : label or list, optional
         Rows and columns to place on the map without their entering the fit.
+    check_totals : bool
+        Refuse rows and columns that look like totals or bases. Pass `False` if a true category is taken for one.
 
     Returns
     -------
@@ -90,7 +92,8 @@ class CA(CAOptions, Model[CASolution, CAResults]):
         given = self.formula if isinstance(self.formula, Cells) else read_cells(self.formula)
         supplementary = self._supplementary(given)
         filled = given.checked(supplementary)
-        refuse_totals(filled, supplementary)
+        if self.check_totals:
+            refuse_totals(filled, supplementary)
         check_labels(filled)
         table = divided(filled, supplementary)
         check_fits(4 * min(table.fitted) ** 2, f"A table of {table.fitted[0]:,} by {table.fitted[1]:,}", _FEWER_LEVELS)
@@ -120,7 +123,7 @@ class CA(CAOptions, Model[CASolution, CAResults]):
         if height * width * min(height, width) > _MOST_WORK:
             raise TooLargeError(f"{size} is too large to fit quickly, or to map. {_FEWER_LEVELS}")
         check_fits(6 * height * width, size, _FEWER_LEVELS)
-        if self.design.weights is not None and self.design.counts.used <= height * width:
+        if self.check_totals and self.design.weights is not None and self.design.counts.used <= height * width:
             given = self._cross(rows.sample)
             refuse_totals(given, self._supplementary(given), unlabelled=False)
 

@@ -25,6 +25,7 @@ class CAOptions(Options):
 
     supplementary_rows: Foreign = None
     supplementary_cols: Foreign = None
+    check_totals: bool = True
 
 
 class CAResults(Transforming[CAOptions, CASolution]):

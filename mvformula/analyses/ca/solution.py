@@ -150,6 +150,6 @@ def axes_of(table: CrossTable) -> tuple[Floats, Floats]:
     if not count:
         raise DataError(
             "Every row has the same profile over the columns, so the two are exactly independent (the inertia and "
-            "chi-square are 0) and there is nothing to map."
+            "chi-square are 0, and p is 1) and there is nothing to map."
         )
     return np.minimum(values[::-1][:count], 1), np.ascontiguousarray(vectors[:, ::-1][:, :count])

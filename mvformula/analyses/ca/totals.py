@@ -11,17 +11,23 @@ import numpy as np
 import pandas as pd
 
 from mvformula.analyses.ca.table import OPTIONS, SIDES, Cells, text_of
-from mvformula.arrays import Floats, Ints
+from mvformula.arrays import Floats, Ints, Label
 from mvformula.data.checks.captions import kinds_of
 from mvformula.data.levels import half_width
 from mvformula.errors import DataError, listed
 
-_NEVER_A_NAME = re.compile(r"(grand|sub|row|column)-?totals?|[合総小]?計|全体|総数|[합총소]?계|전체")
-_ONLY_A_STATISTIC = re.compile(
-    r"totals?|sum|summe|gesamt|all|overall|n|count|mean|average|全国|전국|平均|평균|人数|사례수"
+_NEVER_A_NAME = re.compile(
+    r"(grand|sub|row|column)totals?|(un)?weighted(base|n)|samplesize|(numberof|total)?respondents"
+    r"|(回答|全体)?[合総小]?計|全体(平均)?|[総母n]数|(有効)?(回答|調査|対象|該当|認知|標本|サンプル)者?(数|サイズ|ベース)"
+    r"|[합총소]?계|전체(평균)?|(사례|응답자|표본)수|%|構成比|비율"
 )
-_ASIDE = re.compile(r"\s|\(.*\)|[.:]$")
-_BY_CHANCE = 1e-3
+_ONLY_A_STATISTIC = re.compile(
+    r"totals?|sum|summe|gesamt|all|overall|n|count|mean|average|bases?"
+    r"|.*(平均|ベース|者数)|全(国|ブランド|社|員)|総合|トータル|[人件実度]数|.*평균|전국|빈도|베이스"
+)
+_BRACKETED, _DECORATION = re.compile(r"\(.*\)"), re.compile(r"=[\d,\s]*|[^\w%]|_")
+_LETTERS = re.compile(r"[a-z]{1,3}")
+_BY_CHANCE, _EDGE = 1e-3, 20
 
 
 def refuse_totals(given: Cells, supplementary: Sequence[Ints], unlabelled: bool = True) -> None:
@@ -36,35 +42,61 @@ def refuse_totals(given: Cells, supplementary: Sequence[Ints], unlabelled: bool 
             options.append(f"{OPTIONS[side]}={names!r:.200}")
     if found:
         raise DataError(
-            f"The table has totals, in {' and '.join(found)}, which would be fitted as categories. Drop them "
-            f"(pd.crosstab adds them with margins=True), or place them without fitting: {', '.join(options)}. If one "
-            "is a true category, rename it and list the cells, for ca('a ~ b', cells, weights='count')."
+            f"The table has totals, bases or shares, in {' and '.join(found)}, which would be fitted as categories. "
+            "Drop them (pd.crosstab adds totals with margins=True), or place them without fitting: "
+            f"{', '.join(options)}. If they are true categories, pass check_totals=False."
         )
 
 
 def _totals(lines: Floats, labels: pd.Index, supplementary: Ints, unlabelled: bool) -> Iterator[int]:
-    texts = [] if labels.dtype.kind in "fiubM" else labels.tolist()
-    texts = list(map(text_of, texts)) if labels.nlevels > 1 else texts
-    kinds = kinds_of(texts)
-    named = [place for place, text in enumerate(texts) if text in kinds] if kinds else []
-    for place in named:
-        parts = labels[place] if labels.nlevels > 1 else [labels[place]]
-        words = [_ASIDE.sub("", half_width(str(part))).lower() for part in parts]
-        others = np.delete(lines, [place, *supplementary], axis=0)
-        if (
-            any(map(_NEVER_A_NAME.fullmatch, words))
-            or ("totals" in kinds[texts[place]] and _adds_up_a_run(lines, place))
-            or (any(map(_ONLY_A_STATISTIC.fullmatch, words)) and _sums_up(lines[place], others))
-        ):
-            yield place
+    if labels.dtype.kind not in "fiubM":
+        yield from _labelled(lines, labels, supplementary)
     # The totals may have been made with the supplementary lines, or without.
     for left_out in dict.fromkeys([(), tuple(supplementary)]) if unlabelled else ():
         sums = lines.sum(axis=1)
         sums[list(left_out)] = 0
         place = int(sums.argmax())
         is_half = np.count_nonzero(sums) > 2 and abs(2 * sums[place] - sums.sum()) <= 0.02 * sums[place]
-        if is_half and _is_sum_beyond_chance(lines[place], np.delete(lines, [place, *left_out], axis=0)):
+        if is_half or (np.any(sums % 1) and not sums[place] % 1):
+            line, others = lines[place], np.delete(lines, [place, *left_out], axis=0)
+            if (is_half and _is_sum_beyond_chance(line, others)) or _is_base(line, others):
+                yield place
+
+
+def _labelled(lines: Floats, labels: pd.Index, supplementary: Ints) -> Iterator[int]:
+    # Totals stand at the edges of a long table; its subtotals are found by their captions.
+    texts = list(map(text_of, labels)) if labels.nlevels > 1 else labels.tolist()
+    kinds, places = kinds_of(texts), range(len(texts))
+    captioned = [place for place in places if texts[place] in kinds] if kinds else []
+    words = {place: _words_of(labels[place]) for place in {*places[:_EDGE], *places[-_EDGE:], *captioned}}
+    # A heading over every line, such as "%", singles out none.
+    shared = set.intersection(*map(set, words.values()))
+    for place in words:
+        own = set(words[place]) - shared
+        if (
+            any(map(_NEVER_A_NAME.fullmatch, own))
+            # Among initials, such as the points of the compass, N is one of them.
+            or ("n" in own and not any(_LETTERS.fullmatch(words[k][-1]) for k in words if k != place))
+            or ("totals" in kinds.get(texts[place], "") and _adds_up_a_run(lines, place))
+            or (
+                any(map(_ONLY_A_STATISTIC.fullmatch, own))
+                and _sums_up(lines[place], np.delete(lines, [place, *supplementary], axis=0))
+            )
+        ):
             yield place
+
+
+def _words_of(label: Label) -> list[str]:
+    """Strip each level of a label such as "【全体】", "Total (n=300)" or "(n)" down to its word."""
+    parts = [half_width(str(part)).lower() for part in (label if isinstance(label, tuple) else [label])]
+    return [_DECORATION.sub("", _BRACKETED.sub("", part)) or _DECORATION.sub("", part) for part in parts]
+
+
+def _is_base(line: Floats, others: Floats) -> bool:
+    """Recognise the base of percentages: whole numbers, some over 100, beside lines with decimals and none over 100."""
+    if len(others) < 2 or not others.max() <= 100 < line.max() or np.any(line % 1):
+        return False
+    return bool((others % 1).any(axis=1).all())
 
 
 def _adds_up_a_run(lines: Floats, place: int) -> bool:

@@ -14,7 +14,8 @@ from mvformula.analyses.quantification.items import check_items, refuse_cross_ta
 from mvformula.analyses.quantification.printout import Quant1Printout, Quant2Printout, Quant3Printout
 from mvformula.analyses.quantification.results import Quant1Results, Quant2Results, Quant3Options, Quant3Results
 from mvformula.analyses.quantification.solution import Quant1Solution, Quant2Solution, Quant3Solution, profiles
-from mvformula.arrays import Floats
+from mvformula.arrays import Floats, Foreign
+from mvformula.data.checks.summaries import SummaryRowError
 from mvformula.design.coding import Coding
 from mvformula.design.reading import Roles
 from mvformula.design.rows import Rows
@@ -23,6 +24,8 @@ from mvformula.formula.terms import Formula, keys_of
 from mvformula.framework.model import Model, short_form
 from mvformula.numerics.gathering import Block
 from mvformula.numerics.principal import principal_axes
+
+_FOR_CROSS_TABLES = "quant3 takes a row for each case; for a cross table, use ca(table)."
 
 
 class Quant1(Model[Quant1Solution, Quant1Results]):
@@ -156,6 +159,17 @@ class Quant3(Quant3Options, Model[Quant3Solution, Quant3Results]):
         """Read every item as categories, unless they are ticks, and let the supplementary variables have gaps."""
         items = keys_of(formula.right)
         return Roles(factors=() if self.binary else items, optional=set(keys_of(formula.covariates)) - set(items))
+
+    def read(self, data: Foreign) -> Rows:
+        """Name `ca` too where the data has margins, or stands in place of the formula."""
+        try:
+            return super().read(data)
+        except SummaryRowError as error:
+            raise DataError(f"{error} {_FOR_CROSS_TABLES}") from None
+        except FormulaError as error:
+            if isinstance(self.formula, str):
+                raise
+            raise FormulaError(f"{error} {_FOR_CROSS_TABLES}") from None
 
     def check_data(self, rows: Rows) -> None:
         """Refuse a cross table, bad items, ticks that are no numbers, and supplementary terms that have no place."""

@@ -23,6 +23,10 @@ _FEWEST_CASES, _LONGEST_CHART, _MOST_GROUPINGS = 4, 12, 3
 _LABELLED, _UNLABELLED = 2.0, 3.5
 
 
+class SummaryRowError(DataError):
+    """A row holds a statistic of the others."""
+
+
 def refuse(parts: Sequence[Excerpt]) -> None:
     """Refuse a row in use that holds a statistic of the others."""
     if not (parts := [part for part in parts if part.names]):
@@ -39,7 +43,7 @@ def refuse(parts: Sequence[Excerpt]) -> None:
         row, kind = min(found, key=lambda pair: (pair[1] != "totals", pair[1] != "means", pair[1]))
         label = table.captions[row][0] if row in named else table.labels[row]
         others = {own: None for place, (own, _) in table.captions.items() if table.used[place] and own != label}
-        raise DataError(
+        raise SummaryRowError(
             f"Row '{label}' holds the {kind} of other rows, so it is not a case. Drop it from the table"
             + (f", and look at {listed(others)} too." if others else ".")
         )

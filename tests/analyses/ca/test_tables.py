@@ -140,3 +140,47 @@ class TestTotals:
         shares = np.outer([0.25, 0.25, 0.5], [0.3, 0.3, 0.4]).ravel()
         tables = np.random.default_rng(0).multinomial(n, shares, 100).reshape(-1, 3, 3)
         assert all(mv.ca(table).nobs == n for table in tables)
+
+    @pytest.mark.parametrize(
+        "name", ["n", "Ｎ数", "(n)", "n=", "回答者数", "サンプル数", "調査数", "回答計", "응답자 수", "Unweighted base"]
+    )
+    def test_a_base_is_known_by_its_label_however_small(self, name):
+        with refused("has totals", "supplementary_cols", error=mv.DataError):
+            mv.ca(smoking().assign(**{name: [9, 12, 20, 30, 8]}))
+
+    @pytest.mark.parametrize("name", ["Base", "ベース", "件数", "購入者数"])
+    def test_a_base_that_may_be_a_name_must_reach_every_cell(self, name):
+        assert mv.ca(smoking().assign(**{name: [9, 2, 20, 30, 8]})).col_coords.index[-1] == name
+        with refused(f"column '{name}'", error=mv.DataError):
+            mv.ca(smoking().assign(**{name: [9, 12, 30, 50, 15]}))
+
+    def test_a_base_of_percentages_needs_no_label(self):
+        with refused("column 'asked'", error=mv.DataError):
+            mv.ca((smoking() * 1.37).assign(asked=[30, 120, 300, 500, 150]))
+
+    @pytest.mark.parametrize("name", ["全 体", "【全体】", "＊＊ 全体 ＊＊", "■全体 (n=193)", "5ブランド平均"])
+    def test_decorated(self, name):
+        with refused("supplementary_rows", error=mv.DataError):
+            mv.ca(crossed(normalize="index").rename(index={"All": name}))
+
+    def test_n_among_initials_is_a_name(self):
+        assert mv.ca(smoking().set_axis([*"NESW"], axis=1)).nobs == 193
+
+    def test_a_true_category_can_be_kept(self, reopened):
+        table = [[10, 20, 30], [25, 12, 8], [35, 32, 38]]
+        with refused("check_totals=False", error=mv.DataError):
+            mv.ca(table)
+        res = mv.ca(table, check_totals=False)
+        assert reopened(res).nobs == res.update().nobs == 210
+
+    def test_quant3_names_ca(self):
+        with refused("Row 'All'", "ca(table)", error=mv.DataError):
+            mv.quant3("~ .", crossed())
+        with refused("ca(table)", error=mv.FormulaError):
+            mv.quant3(smoking())
+
+    def test_percentages_between_the_counts(self):
+        both = pd.concat({"実数": smoking(), "％": smoking() / 1.93}).swaplevel().sort_index()
+        with refused("JM: ％", error=mv.DataError):
+            mv.ca(both)
+        assert_close(mv.ca(both.xs("％", level=1, drop_level=False)).eigenvalues, mv.ca(smoking()).eigenvalues)
