@@ -139,6 +139,14 @@ class Source:
                 table[name] = value.array.copy()
         return table
 
+    def is_padding(self, column: str) -> bool:
+        """Recognise the empty, nameless columns that a spreadsheet leaves beside a table."""
+        return (
+            column.startswith("Unnamed: ")
+            and len(self.frame) > 0
+            and bool(self.frame.iloc[:, self.names[column]].isna().all())
+        )
+
     def outside(self, name: str) -> Foreign:
         """Return the caller's variable of this name, or `ABSENT`."""
         return self.constants[name] if name in self.constants else caller.look_up(name, ABSENT)

@@ -14,15 +14,6 @@ from mvformula.formula.variables import VariableReader, split_arguments
 _USAGE = "cols() takes a pattern, as in cols('Q2_*'); a run, as in cols('A1', to='A5'); or a list of names."
 
 
-def is_padding(source: Source, column: str) -> bool:
-    """Recognise the empty, nameless columns that a spreadsheet leaves beside a table."""
-    return (
-        column.startswith("Unnamed: ")
-        and len(source.frame) > 0
-        and bool(source.frame.iloc[:, source.names[column]].isna().all())
-    )
-
-
 def memory_of(formula: str) -> str:
     """Name the constant in which a source keeps the arguments of a formula's calls of `cols`."""
     return f"cols in {formula}"
@@ -109,4 +100,4 @@ class Selection:
         return self._real(dict.fromkeys(map(str, self.source.frame.columns[first : last + 1])))
 
     def _real(self, names: Iterable[str]) -> list[str]:
-        return [name for name in names if not is_padding(self.source, name)]
+        return [name for name in names if not self.source.is_padding(name)]

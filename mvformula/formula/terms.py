@@ -15,7 +15,7 @@ from mvformula.data.source import Source
 from mvformula.errors import FormulaError, TooLargeError
 from mvformula.formula.expression import Expression
 from mvformula.formula.functions import FACTOR_MARKS, FUNCTIONS
-from mvformula.formula.selection import Selection, is_padding, memory_of
+from mvformula.formula.selection import Selection, memory_of
 from mvformula.formula.tokens import Token, error_at, tokenize
 from mvformula.formula.variables import Variable, VariableReader, as_expression, closing_bracket, split_arguments
 from mvformula.records import record
@@ -72,7 +72,7 @@ def parse(formula: str, source: Source, covariates: str | None = None, reserved:
     for name in sorted(sides, key=dotted.__contains__):
         taken.update(column for variable in variables.values() for column in variable.inputs)
         free = [column for column in source.names if column not in taken] if name in dotted else []
-        dot = [parser.register(Variable.of_column(column)) for column in free if not is_padding(source, column)]
+        dot = [parser.register(Variable.of_column(column)) for column in free if not source.is_padding(column)]
         terms[name] = parser.terms(sides[name], dot, is_left=name == "left")
     keys = keys_of(terms["left"] + terms["right"] + controls)
     for key in keys:
