@@ -162,8 +162,9 @@ class Summary(summary2.Summary):  # type: ignore[misc]
     def to_excel(self, path: Foreign, **options: Foreign) -> None:
         """Save a workbook with each table whole on its own sheet, at full precision. It needs the `office` extra."""
         manuscript = self.manuscript(**options)
-        # Programs read sheets by the tables' names, which are English.
-        by_name = manuscript.lang == "en" and "table" not in self.declared
+        # Programs read sheets by the tables' names, which are English. A user's own frame has no title or name.
+        first = next(iter(self.declared.values()), None)
+        by_name = manuscript.lang == "en" and first is not None and bool(first.title)
         names = list(self._printed(options.get("tables"))) if by_name else []
         _save(path, excel.render(replace(manuscript, is_numbered=False), names))
 
