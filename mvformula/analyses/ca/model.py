@@ -149,15 +149,15 @@ class CA(CAOptions, Model[CASolution, CAResults]):
         """Find the principal axes."""
         table = self._table_of(rows)
         if rows.design.weight_scale.is_unequal:
-            margins = self._powers(rows.sample, table)
+            powers = self._powers(rows.sample, table)
         else:
-            margins = table.margins[0][None], table.margins[1][None]
-        return CASolution(table, *axes_of(table), margins, self._keys[1:])
+            powers = table.margins[0][None], table.margins[1][None]
+        return CASolution(table, *axes_of(table), powers, self._keys[1:])
 
     def resample(self, rows: Rows, fitted: CASolution) -> Mapping[Quantity, Floats]:
         """Refit without what only the test needs."""
         table = self._table_of(rows)
-        return CASolution(table, *axes_of(table), fitted.margins, fitted.keys).estimates()
+        return CASolution(table, *axes_of(table), fitted.powers, fitted.keys).estimates()
 
     @property
     def _keys(self) -> list[str]:

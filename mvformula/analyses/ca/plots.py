@@ -30,7 +30,7 @@ def side_name(results: CAResults, side: int) -> Wording:
 
 def point_names(results: CAResults, side: int, labels: Sequence[Label] | pd.Index) -> list[Wording]:
     """Put some points into print. The columns of a table that was given are variables, and so take labels."""
-    return [named(text_of(label)) if side and not results.formula else text_of(label) for label in labels]
+    return [named(text_of(label)) if side and results.is_from_table else text_of(label) for label in labels]
 
 
 def map(results: CAResults, ax: Axes | None, dims: Dims = None, scaling: str = "symmetric") -> Axes:
@@ -93,6 +93,6 @@ def residuals(results: CAResults, ax: Axes | None) -> Axes:
     label = say("ca.adjusted_residual" if is_adjusted else "ca.residual")
     cells = pd.DataFrame(values.to_numpy(), rows, columns)
     ax = heat_map(ax, cells, label, limit=max(np.abs(cells.to_numpy()).max(), 2))
-    if results.formula:
+    if not results.is_from_table:
         layout.head(ax, x=side_name(results, 1), y=side_name(results, 0))
     return ax

@@ -89,7 +89,7 @@ class CAPrintout(Printout[CAResults]):
     def _test(self) -> Table:
         results = self.results
         notes: list[Wording] = [check.note for check in self._checks_of_test() if check.flagged]
-        notes += [say("ca.one_cell_each")] * (results.has_counts and not results.formula)
+        notes += [say("ca.one_cell_each")] * (results.has_counts and results.is_from_table)
         title = say("ca.rao_scott" if results.design.weight_scale.is_unequal else "ca.pearson")
         table = table_of_tests(
             say("ca.test"), results.tests, say("ca.inertia"), notes, {"independence": title}, size="estimate"
@@ -107,14 +107,14 @@ class CAPrintout(Printout[CAResults]):
             _KINDS,
             [say("ca.cos2_note"), *notes],
             _HEADINGS | titles | {None: plots.side_name(results, side)},
-            whole=lambda: _frame_of(results.solution.points()[side], is_added),
-            variables=[0] if side and not results.formula else (),
+            whole=lambda: _frame_of(results.solution.all_points[side], is_added),
+            variables=[0] if side and results.is_from_table else (),
         )
 
     def sentences(self) -> Iterator[Wording]:
         results, table = self.results, self.results.solution.table
         size = {"rows": table.fitted[0], "columns": table.fitted[1]}
-        if results.formula:
+        if not results.is_from_table:
             yield say("ca.opening", down=table.labels[0].name, across=table.labels[1].name, n=results.nobs, **size)
         else:
             yield (
@@ -138,8 +138,6 @@ class CAPrintout(Printout[CAResults]):
 
     def caveats(self, flagged: pd.DataFrame) -> Iterator[Wording]:
         yield from (check.note for check in self.checks() if check.flagged)
-        if self.results.has_counts and not self.results.formula:
-            yield say("ca.one_cell_each")
 
     def measures(self) -> dict[str, float]:
         results, test = self.results, self.results.tests.iloc[0]
@@ -150,11 +148,11 @@ class CAPrintout(Printout[CAResults]):
         return [*self._checks_of_test(), *self._checks_of_axes()]
 
     def _checks_of_test(self) -> Iterator[Check]:
-        results, (rows, columns) = self.results, self.results.solution.margins
+        results, (rows, columns) = self.results, self.results.solution.powers
         if not results.has_counts:
             yield Check("counts", 0, flagged=True, note=say("ca.not_counts"))
             return
-        if not results.formula:
+        if results.is_from_table:
             is_doubtful = results.solution.table.adds_up_to_100
             yield _check("counts", not is_doubtful, is_doubtful, say("ca.percentages"))
         expected = np.outer(rows[0], columns[0] / columns[0].sum())

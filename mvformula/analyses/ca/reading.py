@@ -40,7 +40,7 @@ def read_cells(given: Foreign) -> Cells:
     rows, columns, texts = _tidied(frame.index), _tidied(frame.columns), _text_columns(frame)
     if not texts:
         return Cells(rows, columns, frame.to_numpy(float, copy=True, na_value=np.nan))
-    values, has_percent_signs = np.empty(frame.shape), False
+    values, has_sign = np.empty(frame.shape), np.zeros(frame.shape, bool)
     for place in range(frame.shape[1]):
         cells = frame.iloc[:, place]
         numbers = _numbers_in(cells)
@@ -52,8 +52,18 @@ def read_cells(given: Foreign) -> Cells:
                 f"the index with set_index. {_FROM_CASES}"
             )
         values[:, place] = numbers
-        has_percent_signs |= place in texts and bool(cells.astype(str).str.contains("[%％]").any())
-    return Cells(rows, columns, values / 100 if has_percent_signs else values)
+        if place in texts:
+            has_sign[:, place] = cells.astype(str).str.contains("[%％]", na=False)
+    if not has_sign.any():
+        return Cells(rows, columns, values)
+    if len(doubtful := np.argwhere(~has_sign & (values > 0) & (values < 1))):
+        row, place = doubtful[0]
+        raise DataError(
+            f"Some cells have a percent sign, and that in row '{text_of(rows[row])}' and column "
+            f"'{text_of(columns[place])}' holds {values[row, place]:g}, which may be a share or a percentage. Write "
+            "all cells in one way."
+        )
+    return Cells(rows, columns, values / 100)
 
 
 def _frame_of(given: Foreign) -> pd.DataFrame:

@@ -1,12 +1,10 @@
 """The options and the Results of a correspondence analysis."""
 
-from functools import cached_property
-
 import numpy as np
 import pandas as pd
 
 from mvformula.analyses.ca.reading import read_cells
-from mvformula.analyses.ca.solution import CASolution, Points, deviations_of
+from mvformula.analyses.ca.solution import CASolution, deviations_of
 from mvformula.analyses.ca.table import Cells, text_of
 from mvformula.arrays import Floats, Foreign
 from mvformula.caller import uses_caller
@@ -39,9 +37,10 @@ class CAResults(Transforming[CAOptions, CASolution]):
 
     main_estimates = ("row_coords", "col_coords", "eigenvalues")
 
-    @cached_property
-    def _points(self) -> tuple[Points, Points]:
-        return self.solution.points()
+    @property
+    def is_from_table(self) -> bool:
+        """Whether a cross table was given, and not a formula."""
+        return not self.formula
 
     def _by_axis(self, side: int, values: Floats) -> pd.DataFrame:
         labels = self.solution.table.labels[side][: len(values)].copy()
@@ -57,13 +56,13 @@ class CAResults(Transforming[CAOptions, CASolution]):
     @property
     def nobs(self) -> float:
         """The number of cases in the fitted cells; of a cross table, their sum."""
-        nobs = round(float(self.solution.margins[0][0].sum()), 9)
+        nobs = round(float(self.solution.powers[0][0].sum()), 9)
         return int(nobs) if nobs.is_integer() else nobs
 
     @property
     def has_counts(self) -> bool:
         """Whether the cells count cases, as the test and the bootstrap need. A table with decimals does not."""
-        return bool(self.formula) or self.solution.table.is_whole
+        return not self.is_from_table or self.solution.table.is_whole
 
     @property
     def eigenvalues(self) -> pd.Series:
@@ -88,32 +87,32 @@ class CAResults(Transforming[CAOptions, CASolution]):
     @property
     def row_coords(self) -> pd.DataFrame:
         """The rows' principal coordinates. Divide them by `cancorr` for the standard ones."""
-        return self._by_axis(0, self._points[0].coords)
+        return self._by_axis(0, self.solution.all_points[0].coords)
 
     @property
     def col_coords(self) -> pd.DataFrame:
         """The columns' principal coordinates."""
-        return self._by_axis(1, self._points[1].coords)
+        return self._by_axis(1, self.solution.all_points[1].coords)
 
     @property
     def row_contributions(self) -> pd.DataFrame:
         """Each row's part in each axis, in percent."""
-        return self._by_axis(0, self._points[0].contributions)
+        return self._by_axis(0, self.solution.all_points[0].contributions)
 
     @property
     def col_contributions(self) -> pd.DataFrame:
         """Each column's part in each axis, in percent."""
-        return self._by_axis(1, self._points[1].contributions)
+        return self._by_axis(1, self.solution.all_points[1].contributions)
 
     @property
     def row_cos2(self) -> pd.DataFrame:
         """The share of each row's squared distance from the origin that each axis shows."""
-        return self._by_axis(0, self._points[0].cos2)
+        return self._by_axis(0, self.solution.all_points[0].cos2)
 
     @property
     def col_cos2(self) -> pd.DataFrame:
         """The same for the columns."""
-        return self._by_axis(1, self._points[1].cos2)
+        return self._by_axis(1, self.solution.all_points[1].cos2)
 
     @property
     def row_masses(self) -> pd.Series:
@@ -150,7 +149,7 @@ class CAResults(Transforming[CAOptions, CASolution]):
     def resid(self) -> pd.DataFrame:
         """Pearson's residuals, (observed - expected) / √expected; under sampling weights, at the test's effective n."""
         table, expected = self.solution.table, self.expected
-        size, df = chi_square_scale(*self.solution.margins)
+        size, df = chi_square_scale(*self.solution.powers)
         effect = table.total / size * df / (table.fitted[0] - 1) / (table.fitted[1] - 1)
         return pd.DataFrame((self.observed - expected) / np.sqrt(expected * effect))
 
@@ -166,7 +165,7 @@ class CAResults(Transforming[CAOptions, CASolution]):
     @property
     def tests(self) -> pd.DataFrame:
         """Pearson's test of independence, or Rao and Scott's; `value` is the inertia. It is NaN without counts."""
-        size, df = chi_square_scale(*self.solution.margins)
+        size, df = chi_square_scale(*self.solution.powers)
         return make_tests(["independence"], self.inertia, self.inertia * size if self.has_counts else np.nan, df)
 
     def _require_counts(self, who: str) -> None:
@@ -178,7 +177,7 @@ class CAResults(Transforming[CAOptions, CASolution]):
 
     def _established(self, level: float, seed: int | None) -> int:
         """Test the inertia that is left from each axis on."""
-        (size, df), (height, width) = chi_square_scale(*self.solution.margins), self.solution.table.fitted
+        (size, df), (height, width) = chi_square_scale(*self.solution.powers), self.solution.table.fitted
         left, before = self.solution.eigenvalues[::-1].cumsum()[::-1], np.arange(len(self.solution.eigenvalues))
         own = df * (1 - before / (height - 1)) * (1 - before / (width - 1))
         return int((make_tests(list(before), left, left * size, own)["pvalue"] < 1 - level).cumprod().sum())
@@ -204,7 +203,7 @@ class CAResults(Transforming[CAOptions, CASolution]):
         DataFrame
             Principal coordinates; NaN for a row of zeros.
         """
-        if not self.formula:
+        if self.is_from_table:
             return self.row_coords if new is None else self._placed(read_cells(new))
         try:
             return super().transform(new)
@@ -215,7 +214,7 @@ class CAResults(Transforming[CAOptions, CASolution]):
                 raise DataError(f"{absent} Nor are they rows of a cross table: {error}") from None
 
     def _placed(self, new: Cells) -> pd.DataFrame:
-        columns, keys = self._points[1], [level_key(text_of(label)) for label in new.columns]
+        columns, keys = self.solution.all_points[1], [level_key(text_of(label)) for label in new.columns]
         places = {key: place for place, key in enumerate(keys)}
         wanted = {level_key(text_of(label)): label for label in columns.labels[columns.fitted]}
         if len(places) < len(keys):
@@ -230,7 +229,7 @@ class CAResults(Transforming[CAOptions, CASolution]):
     @uses_caller
     def augment(self, new: Foreign = None) -> pd.DataFrame:
         """Return the cases, or the rows of the cross table, with what `transform` gives; see `Results.augment`."""
-        if self.formula:
+        if not self.is_from_table:
             return super().augment(new)
         table = self.solution.table
         cells = Cells(*table.labels, table.cells) if new is None else read_cells(new)

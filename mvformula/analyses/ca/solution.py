@@ -1,6 +1,7 @@
 """The principal axes of a cross table, and its rows and columns as points on them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -69,14 +70,14 @@ class CASolution:
     ----------
     keys : list of str
         The variable that gives the columns, if there was a formula.
-    margins : (ndarray, ndarray)
-        For the test, the cases of each fitted row and column; see `chi_square_scale`.
+    powers : (ndarray, ndarray)
+        For the test, the sums of the weights' powers in each fitted row and column; see `chi_square_scale`.
     """
 
     table: CrossTable
     eigenvalues: Floats
     vectors: Floats
-    margins: tuple[Floats, Floats]
+    powers: tuple[Floats, Floats]
     keys: list[str]
 
     @property
@@ -106,9 +107,14 @@ class CASolution:
         )
         return rows, columns
 
+    @cached_property
+    def all_points(self) -> tuple[Points, Points]:
+        """The rows and the columns on every axis."""
+        return self.points()
+
     def scores(self, sample: Sample) -> Floats:
         """Place each case as a row that has only its column: at that column's standard coordinates."""
-        (key,), columns = self.keys, self.points()[1]
+        (key,), columns = self.keys, self.all_points[1]
         levels = sample.columns[key].levels
         assert levels is not None
         places: Ints = columns.labels.get_indexer(levels)

@@ -84,6 +84,7 @@ def test_a_bad_cell_is_named(value, word):
         (smoking().iloc[:1], "two rows"),
         (smoking().iloc[:0], "needs rows"),
         (smoking() * 0, "empty"),
+        (FORMS["percent signs"].assign(heavy=0.4), "percent sign"),
     ],
 )
 def test_what_is_no_cross_table(table, word):
