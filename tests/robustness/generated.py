@@ -112,6 +112,7 @@ _MEASURES = (["y1", "y1 + y2", "y1 + y2"], NUMERIC[:4] + FACTORS[:2])
 _CLASSES = (["g"], NUMERIC[:4] + FACTORS[:2])
 _ONE_SIDED = ([""], NUMERIC + FACTORS[:1])
 _WIDTHS = {"factor": (3, 7), "distance-haversine": (2, 2), "qda": (1, 3), "pca-rotated": (2, 7)}
+_WIDTHS |= {"ca": (1, 1), "reliability": (2, 7)}
 
 # By function, and then by variant: the left sides, the right side's columns, and the values of each option.
 ANALYSES = {
@@ -146,6 +147,13 @@ ANALYSES = {
         *_ONE_SIDED,
         {"method": ["nonmetric"], "metric": _METRICS, "ties": ["primary", "secondary"], "n_starts": [1]},
     ),
+    "cluster-tree": (
+        *_ONE_SIDED,
+        {"method": ["ward", "average", "complete", "single"], "metric": _METRICS, "k": [None, 2, 3], "max_k": [4]},
+    ),
+    "cluster-kmeans": (*_ONE_SIDED, {"method": ["kmeans"], "k": [None, 2, 3], "max_k": [4], "n_starts": [1, 5]}),
+    "ca": (["g"], FACTORS[:2], {}),
+    "reliability": ([""], NUMERIC, {"cor": ["pearson", "pearson", "spearman"]}),
 }
 
 
@@ -252,7 +260,8 @@ def mistyped_call(random, analysis):
 HARMLESS_NUMBERS = ["whole", "stored", "nullable", "decimal", "rating"]
 HARMLESS_LEVELS = ["unused", "stored", "coded categories", "markup", "headings", "dates", "tuples"]
 _AMOUNTS = {"jaccard", "braycurtis"}
-_NUMBERS_ONLY = {"pca", "factor", "distance", "mds"}
+_CATEGORIES_ONLY = {"quant1", "quant2", "quant3", "ca"}
+_NUMBERS_ONLY = {"pca", "factor", "distance", "mds", "cluster", "reliability"}
 
 
 def clean_call(random, analysis, rows=60):
@@ -269,6 +278,9 @@ def clean_call(random, analysis, rows=60):
     factors = [] if function in _NUMBERS_ONLY else [name for name in pool if name in FACTORS]
     right = numbers if function == "factor" else numbers[: random.randint(4, 6)]
     right = right + random.sample(factors, random.randint(0 if right else 2, len(factors)))
+    if function == "ca":  # Crossed factors are exactly independent, and leave nothing to map.
+        right = right[:1]
+        frame.loc[:15, right[0]] = frame["g"]
     if options.get("metric") in _AMOUNTS:
         frame[NUMERIC] = frame[NUMERIC].abs().round() + np.eye(len(NUMERIC))[np.arange(rows) % 4]
     if options.get("metric") in _AMOUNTS | {"canberra", "gower", "hamming", "haversine"}:
@@ -287,7 +299,7 @@ def sound_call(random, analysis):
     call, left, right = clean_call(random, analysis, 24 if analysis.startswith("mds") else 60)
     frame, options, rng = call.data.copy(), dict(call.options), np.random.default_rng(random.getrandbits(32))
     if "metric" not in options and "binary" not in options:
-        for name in random.sample(right, 2):
+        for name in random.sample(right, min(len(right), 2)):
             kinds, harmless = (NUMBERS, HARMLESS_NUMBERS) if name in NUMERIC else (LEVELS, HARMLESS_LEVELS)
             frame[name] = kinds[random.choice(harmless)](frame[name], None, rng)
     if random.random() < 0.5:
@@ -341,7 +353,7 @@ def spoiled_call(random, analysis, flaw):
     call, _, right = clean_call(random, analysis)
     name = random.choice(right)
     spoiled = FLAWS[flaw](call, name)
-    if call.function.startswith("quant") and flaw in ("dates", "complex column"):  # Any value is an item's category.
+    if call.function in _CATEGORIES_ONLY and flaw in ("dates", "complex column"):  # Any value is a category.
         return replace(spoiled, verdict=FITS if flaw == "dates" else [name, "an ID"])
     if flaw == "empty column" and (call.function == "tree" or call.options.get("metric") == "gower"):
         return replace(spoiled, verdict=FITS)  # These use incomplete rows.

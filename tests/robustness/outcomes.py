@@ -23,6 +23,9 @@ MAIN_RESULTS = {
     "tree": ["importance", "n_leaves"],
     "distance": ["condensed"],
     "mds": ["points", "stress"],
+    "cluster": ["labels", "sizes", "silhouette", "within_ss", "explained"],
+    "ca": ["eigenvalues", "row_coords", "col_coords"],
+    "reliability": ["alpha", "scores"],
 }
 
 
@@ -70,12 +73,14 @@ def steps(call, res):
 def refusals(call, res):
     """Return the steps that this kind of fit does not have, with what each refusal must say."""
     named = dict(call.refusals)
-    if call.function in ("pca", "factor", "quant3", "mds"):
+    if call.function in ("pca", "factor", "quant3", "mds", "ca", "reliability"):
         named["predict"] = ["predicts nothing"]
     if call.function == "tree" and not hasattr(res, "confusion"):
         named |= dict.fromkeys(["predict_proba", "posteriors"], ("needs classes",))
     if call.function in ("pca", "factor") and res.loadings.shape[1] == 1:
         named["plot scores"] = ["needs 2 dimensions"]
+    if call.function == "reliability" and len(res.items) == 2:
+        named["plot dropped"] = ["one of two items"]
     if call.function == "manova" and not res.hypotheses.factor_terms:
         named["plot means"] = ["Means belong to factors"]
     return named
