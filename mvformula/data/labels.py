@@ -124,7 +124,7 @@ class PointLabels:
             where = "its index" if self.column is None else f"its index or a column '{self.column}'"
             raise DataError(
                 f"The labels of {what} ({listed(given, 3)}) {fault}. It is matched to the points by label, so put "
-                f"theirs in {where}; if it is in their order already, use .set_axis(res.points.index)."
+                f"theirs in {where}; if it is in their order already, give it theirs with .set_axis()."
             )
         return places
 
@@ -207,7 +207,7 @@ class RowNumbers(PointLabels):
                 raise DataError(
                     f"The points have no id, so they are matched to {what} by row number, but the column '{name}' of "
                     f"both contradicts that: '{text_of(ours.iloc[point])}' would be matched to "
-                    f"'{text_of(cells.iloc[places[point]])}'. Pass id='{name}' to mds() or distance(); or if the "
+                    f"'{text_of(cells.iloc[places[point]])}'. Pass id='{name}' where the points are made; or if the "
                     "column does not name the rows, drop it from one table."
                 )
 
