@@ -1,6 +1,6 @@
 """Hierarchical clustering: SciPy's linkage, or the same merges from points that start with sizes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -35,6 +35,11 @@ class Hierarchy:
 
         merges = linkage(distances, method)
         return cls(merges[:, :2].astype(np.intp), merges[:, 2] * (np.sqrt(weights[0]) if method == "ward" else 1))
+
+    def of_points(self, order: Ints) -> Self:
+        """Renumber the leaves of a tree that was grown from the points in this order."""
+        nodes = np.append(order, len(order) + np.arange(len(self.heights)))
+        return replace(self, children=nodes[self.children])
 
     @property
     def n_distinct(self) -> int:

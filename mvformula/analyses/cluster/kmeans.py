@@ -1,6 +1,6 @@
 """k-means: many greedy k-means++ starts side by side, on a sample if need be, and then the best of them on all points.
 
-scikit-learn takes a millisecond to set up each start, which on a small table is nearly all of the time, so the starts
+scikit-learn takes a millisecond to set up each start, which on a small table is most of the time, so the starts
 run here as stacks of arrays. It finishes the fit of a large table.
 """
 

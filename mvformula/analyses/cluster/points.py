@@ -23,6 +23,7 @@ from mvformula.progress import progress
 _BAND_PAIRS = 500_000
 # As a part of a column's range.
 _ROUND_OFF = 1e-12
+_PAIRS_SEARCHED_FOR_TIES = 100_000
 
 
 @dataclass(frozen=True)
@@ -89,12 +90,21 @@ class Points:
         for top in progress(range(0, len(self), height), label):
             yield np.arange(top, min(top + height, len(self)))
 
-    def condensed(self) -> Floats:
-        """Return the distances between all pairs."""
-        if self.given is not None:
-            return self.given
-        assert self.ruler
-        return pairs.condense(self.coordinates, self.ruler.between)
+    def condensed(self) -> tuple[Ints, Floats]:
+        """Return an order of the points, and the distances between all pairs in that order.
+
+        A linkage settles ties by position and by the last bits, and neither may follow the order of the rows. So
+        where distances tie, the central points go first and the distances are rounded.
+        """
+        order = np.arange(len(self))
+        distances = pairs.condense(order, self.between) if self.given is None else self.given
+        some = np.sort(distances[:_PAIRS_SEARCHED_FOR_TIES])
+        if not np.any(np.diff(some) <= 1e-14 * some[1:]):
+            return order, distances
+        remoteness = _remoteness(distances, self.weights)
+        del distances
+        order = self.order[np.argsort(_round_in_place(remoteness)[self.order], kind="stable")]
+        return order, _round_in_place(pairs.condense(order, self.between))
 
     @cached_property
     def _chances(self) -> Floats:
@@ -128,6 +138,24 @@ class Points:
             given=None,
             inflation=inflation,
         )
+
+
+def _remoteness(distances: Floats, weights: Floats) -> Floats:
+    """Add up the roots of each point's distances. Plain sums of whole numbers would often tie."""
+    sums, start = np.zeros(len(weights)), 0
+    for after in range(1, len(weights)):
+        roots = np.sqrt(distances[start : (start := start + len(weights) - after)])
+        sums[after - 1] += roots @ weights[after:]
+        sums[after:] += roots * weights[after - 1]
+    return sums
+
+
+def _round_in_place(values: Floats) -> Floats:
+    """Round off the last 16 bits, which leaves 11 digits."""
+    bits = values.view(np.int64)
+    bits += 2**15
+    bits &= -(2**16)
+    return values
 
 
 def _distinct(rows: Floats) -> tuple[Ints, Ints, Ints]:

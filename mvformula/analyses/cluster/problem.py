@@ -47,16 +47,16 @@ class Problem:
         if self.is_kmeans:
             raise NotApplicableError("k-means builds no tree. For one, use method='ward'.")
         # Each method but single linkage works on a copy, which is square where the points have sizes.
-        vectors = (points.given is None) + (2 if needs_sizes(method, points.weights) else method != "single") + 0.15
+        vectors = 1 + (2 if needs_sizes(method, points.weights) else method != "single") + 0.15
         check_fits(
             vectors * len(points) ** 2 / 2,
             f"Hierarchical clustering of {len(points):,} different rows",
             "Use method='kmeans', which needs no pairs; or cluster a sample, and assign the rest with predict().",
         )
-        distances = points.condensed()
+        order, distances = points.condensed()
         if np.isnan(largest := distances.max()):
             missing, firsts = np.isnan(distances), np.unique(points.places, return_index=True)[1]
-            first = pairs.name(int(missing.argmax()), self.rows.given.roster.labels[firsts])
+            first = pairs.name(int(missing.argmax()), self.rows.given.roster.labels[firsts[order]])
             raise DataError(
                 f"{missing.sum():,} distances are missing, first {first}, and clustering needs them all. Fill them "
                 "in, or leave those rows out."
@@ -64,7 +64,7 @@ class Problem:
         # An angle is computed from numbers near 1, and keeps their round-off.
         if largest <= 1e-14 * bool(points.ruler and points.ruler.metric in ("cosine", "correlation")):
             raise DataError(_IDENTICAL)
-        return Hierarchy.grow(distances, points.weights, method)
+        return Hierarchy.grow(distances, points.weights[order], method).of_points(order)
 
     @cached_property
     def cophenetic(self) -> float:

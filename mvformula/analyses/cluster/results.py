@@ -16,9 +16,9 @@ from mvformula.analyses.cluster.solution import ClusterCentres, ClusterQuality, 
 from mvformula.analyses.describe.results import DescribeResults
 from mvformula.analyses.distance.given import PointRows, ResultsOnDistances
 from mvformula.arrays import Array, Floats, Foreign, Ints, Label
-from mvformula.caller import uses_caller, warn
+from mvformula.caller import uses_caller
 from mvformula.design.sample import Sample
-from mvformula.errors import DataWarning, NotApplicableError, TooLargeError, listed
+from mvformula.errors import DataError, NotApplicableError, TooLargeError, listed
 from mvformula.framework.findings import finding
 from mvformula.framework.frames import as_counts
 from mvformula.memory import check_fits
@@ -260,15 +260,12 @@ class ClusterResults(ResultsOnDistances[ClusterOptions, ClusterSolution]):
         )
 
     def _findings(self) -> dict[str, object]:
-        """Gather what a fit without rows keeps, and say if a centre among it is one row's values."""
-        if self.solution.centres and self.rows.are_present:
-            alone = self.clusters[self.solution.counts <= 1]
-            if len(alone):
-                warn(
-                    f"The centre of a cluster of one case is that case's values, and the fit keeps its centres; see "
-                    f"cluster {listed(alone)}. Before sharing the fit, lower k or leave those rows out.",
-                    DataWarning,
-                )
+        """Gather what a fit without rows keeps, unless a centre among it is a row."""
+        if self.solution.centres and len(alone := self.clusters[self.solution.counts <= 1]):
+            raise DataError(
+                f"The centre of a cluster of one case is that case's row, and a saved fit holds no row; see cluster "
+                f"{listed(alone)}. Lower k or leave those rows out; or, to keep the fit with its rows, pickle it."
+            )
         return super()._findings()
 
 

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.cluster import hierarchy
-from sklearn.base import clone, is_clusterer
+from sklearn.base import BaseEstimator, clone, is_clusterer
 from sklearn.metrics import silhouette_score
+from sklearn.utils.estimator_checks import check_clustering
 
 import mvformula as mv
 from mvformula.analyses.cluster import kmeans, problem
@@ -59,6 +60,20 @@ def test_kmeans_ignores_row_order_and_units(n):
     res, shuffled = (mv.cluster("~ .", each, 6, "kmeans", n_starts=10) for each in (data, other))
     assert len(set(zip(res.labels, shuffled.labels.sort_index(), strict=True))) == 6
     assert_same(res.predict(data), res.labels)
+
+
+@pytest.mark.parametrize("method", ["ward", "average", "complete", "single"])
+@pytest.mark.parametrize("metric", ["euclidean", "braycurtis", "gower", "bare"])
+def test_a_tree_of_ratings_ignores_the_order_of_rows_and_columns(method, metric):
+    def fit(data):
+        if metric == "bare":
+            return mv.cluster(mv.distance("~ .", data, metric="cityblock").matrix, k=5, method=method)
+        return mv.cluster("~ .", data, 5, method, metric=metric)
+
+    data = ratings(200)
+    res, shuffled = fit(data), fit(data.sample(frac=1, random_state=0).iloc[:, ::-1])
+    assert len(set(zip(res.labels, shuffled.labels.sort_index(), strict=True))) == 5
+    assert_close(res.heights, shuffled.heights)
 
 
 def test_a_large_table_is_sampled_and_keeps_a_small_far_cluster(monkeypatch):
@@ -184,11 +199,13 @@ class TestProfile:
             res.profile("~ rape", data.iloc[1:])
 
 
-def test_saving_a_cluster_of_one_row_warns(tmp_path):
+def test_a_cluster_of_one_case_is_not_saved(tmp_path):
     res = mv.cluster("~ .", ARRESTS, 4, "average")
-    with pytest.warns(mv.DataWarning, match="cluster '?4"):
-        res.save(tmp_path / "fit")
-    assert_same(mv.load(tmp_path / "fit").heights, res.heights)
+    for drop_rows in (lambda: res.save(tmp_path / "fit"), res.remove_data):
+        with refused("one case", "'4'", "pickle"):
+            drop_rows()
+    assert not list(tmp_path.iterdir())
+    assert_same(pickle.loads(pickle.dumps(res)).labels, res.labels)
 
 
 def test_a_pickle_keeps_clusters_that_had_no_seed():
@@ -210,3 +227,15 @@ def test_a_dendrogram_can_be_read(n, word):
     figure = mv.cluster("~ .", blobs(n), 3).plot().figure
     assert faults(figure) == []
     assert word in words(figure)
+
+
+def test_scikit_learns_check_of_clusterers_holds_but_for_counting_from_one():
+    class FromZero(BaseEstimator):
+        def fit(self, x):
+            self.labels_ = mv.as_estimator("cluster", k=3).fit_predict(x) - 1
+            return self
+
+        def fit_predict(self, x):
+            return self.fit(x).labels_
+
+    check_clustering("cluster", FromZero())
