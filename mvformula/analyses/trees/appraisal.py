@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from mvformula.analyses.trees.cart import Cart
-from mvformula.analyses.trees.chaid import MOST_LEVELS_ADJUSTED, Chaid
-from mvformula.analyses.trees.nodes import STAY
+from mvformula.analyses.trees.chaid import Chaid
 from mvformula.analyses.trees.results import TreeResults
 from mvformula.analyses.trees.validation import MOST_ROWS_VALIDATED
 from mvformula.locale import Wording, say
@@ -53,15 +52,8 @@ class Appraisal:
         return text if seed is None else say("trees.seeded", text=text, seed=seed)
 
     def cautions(self) -> Iterator[Wording]:
-        """Own up where the limits on size ruled out any split, or where the adjustment is too weak for a split."""
+        """Own up where the limits on size ruled out any split."""
         rule, root = self.rule, self.tree.nodes[0]
         least = max(rule.min_split if isinstance(rule, Cart | Chaid) else 0, 2 * rule.min_leaf)
         if not root.split and root.outcome.n < least:
             yield say("trees.too_small", least=least, n=root.outcome.n)
-        wide = [
-            self.tree.predictors[split.predictor].name
-            for split in self.tree.splits.values()
-            if self.is_exhaustive and split.cuts is None and (split.targets != STAY).sum() > MOST_LEVELS_ADJUSTED
-        ]
-        if wide:
-            yield say("trees.underadjusted", most=MOST_LEVELS_ADJUSTED, names=list(dict.fromkeys(wide)))

@@ -16,9 +16,6 @@ from mvformula.analyses.trees.tallies import contrast, merged, with_test
 from mvformula.arrays import Floats, Ints
 from mvformula.inference.tests import log_pvalue
 
-MOST_LEVELS_ADJUSTED = 15
-"""With more unordered levels, the multiplier of exhaustive CHAID is too small to hold `alpha_split`."""
-
 
 @dataclass(frozen=True)
 class Chaid(SplitRule):
@@ -48,7 +45,12 @@ class Chaid(SplitRule):
             else:
                 groups = int(branches.max()) + 1
                 adjustment = math.log(ways_to_merge(len(levels), groups, predictor.is_ordered, floating))
-            log_p = _log_p(merged(table, branches), outcome) + adjustment
+            plain = _log_p(merged(table, branches), outcome)
+            log_p = plain + adjustment
+            # The test of the unmerged levels involves no search, so it holds its level however many they are.
+            outgrown = self.exhaustive and len(levels) > _most_levels_covered(predictor.is_ordered, outcome)
+            if outgrown and (unmerged := _log_p(table, outcome)) > log_p:
+                log_p, adjustment = unmerged, unmerged - plain
             if log_p < least and not math.isclose(log_p, least, rel_tol=1e-10):
                 best, least = (position, levels, table, branches, adjustment), log_p
         if best is None:
@@ -90,6 +92,16 @@ def _most_significant(merger: Merger, outcome: NodeOutcome) -> Ints:
         if not (log_p := _log_p(merger.tally, outcome)) > least * (1 - 1e-10):
             best, least = merger.branches, log_p
     return best
+
+
+def _most_levels_covered(ordered: bool, outcome: NodeOutcome) -> int:
+    """Return the number of levels up to which SPSS's multiplier is large enough, as simulation shows.
+
+    It grows as a power of that number, but what the search gains on noise grows exponentially, and with the classes.
+    """
+    if outcome.counts is not None and np.count_nonzero(outcome.counts) > 2:
+        return 12 if ordered else 8
+    return 20 if ordered else 12
 
 
 def ways_to_search(levels: int, ordered: bool) -> int:

@@ -36,7 +36,9 @@ class TreeTables(Appraisal):
     def declared(self) -> Tables:
         """Name the tables."""
         tables: Tables = {"nodes": self._nodes, "splits": self._splits, "leaves": self._leaves}
-        tables |= {"stops": self._stops, "importance": self._importance, "cp_table": self._cp_table}
+        tables |= {"stops": self._stops, "importance": self._importance}
+        if isinstance(self.rule, Cart) or self.rule.cp or self.results.options.prune:
+            tables["cp_table"] = self._cp_table
         if self.tree.classes is not None:
             tables["confusion"] = lambda: self.results.classified.table(
                 say("validation.apparent"), self.results.solution.outcome.names
@@ -80,7 +82,8 @@ class TreeTables(Appraisal):
             kinds: dict[str, Kind] = {"improvement": "estimate", "cp": "coefficient"}
             return Table(title, splits, kinds, notes, headings, variables=(1,))
         effect, note = say(f"trees.effect_{self.measure}"), say(f"trees.pvalues_{self.tree.method}")
-        table = table_of_tests(title, splits, effect, [note], variables=(1,))
+        notes = [note, *[say("trees.pvalues_exhaustive")] * self.is_exhaustive]
+        table = table_of_tests(title, splits, effect, notes, variables=(1,))
         return replace(table, headings={**table.headings, **headings})
 
     def _leaves(self) -> Table:

@@ -64,13 +64,30 @@ def test_levels_that_do_not_vary_take_the_coarsest_grouping():
     assert mv.tree("y ~ x", frame, "chaid", exhaustive=True).nodes["n"].tolist() == [200, 50, 100, 50]
 
 
-@pytest.mark.parametrize("levels", [15, 16])
-def test_many_unordered_levels_bring_a_caution(levels):
-    x = np.arange(800) % levels
-    frame = pd.DataFrame({"x": x, "y": x % 2 + np.random.default_rng(0).normal(size=800)})
-    res = mv.tree("y ~ C(x)", frame, "chaid", exhaustive=True, max_depth=1)
-    assert res.report().startswith("An exhaustive CHAID tree")
-    assert ("too weak" in res.report()) == ("Caution" in dict(res.summary().facts)) == (levels > 15)
+@pytest.mark.parametrize(
+    ("classes", "ordered", "most"), [(0, False, 12), (2, False, 12), (4, False, 8), (2, True, 20), (4, True, 12)]
+)
+def test_past_some_levels_the_unmerged_test_is_a_floor(classes, ordered, most):
+    for levels in (most, most + 1):
+        x = np.arange(2000) % levels
+        y = (x > 3) + np.random.default_rng(0).normal(size=2000)
+        y = pd.qcut(y, classes) if classes else y
+        frame = pd.DataFrame({"x": pd.Categorical(x, ordered=ordered), "y": y})
+        res = mv.tree("y ~ x", frame, "chaid", exhaustive=True, max_depth=1)
+        assert res.report().startswith("An exhaustive CHAID tree")
+        if classes:
+            unmerged = stats.chi2_contingency(pd.crosstab(x, y)).pvalue
+        else:
+            unmerged = stats.f_oneway(*(y[x == level] for level in range(levels))).pvalue
+        spss = res.splits["pvalue"].item() * levels * (levels - 1) / 2 * (1 if ordered else levels + 1)
+        assert unmerged > spss
+        assert_close(np.log(res.splits["adjusted_pvalue"].item()), np.log(spss if levels == most else unmerged))
+
+
+def test_noise_with_47_levels_seldom_splits():
+    rng = np.random.default_rng(0)
+    tables = [{"x": rng.integers(47, size=1000), "y": rng.random(1000) < 0.3} for _ in range(20)]
+    assert sum(mv.tree("y ~ C(x)", each, "chaid", exhaustive=True, max_depth=1).n_leaves > 1 for each in tables) <= 3
 
 
 def test_alpha_merge_is_refused():

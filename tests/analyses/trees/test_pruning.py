@@ -136,3 +136,11 @@ def test_a_second_pruning_and_a_new_method_leave_no_stale_option():
 def test_resamples_are_pruned_at_the_fits_cp():
     pruned = grown("ftest", "y").prune("1se")
     assert_same(pruned.bootstrap(40).table, grown("ftest", "y", cp=pruned.cp).bootstrap(40).table)
+
+
+def test_a_summary_lists_subtrees_only_where_pruning_plays_a_part():
+    titanic = mv.datasets.load("titanic")
+    grown = mv.tree("survived ~ sex + pclass", titanic, "chaid")
+    assert "cp_table" not in grown.tables
+    assert "cp_table" in grown.prune(0.02).tables
+    assert "cp_table" in grown.prune("min").tables
