@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+import pandas as pd
+
 from mvformula.analyses.trees import diagram, profiles
 from mvformula.analyses.trees.conditions import rule_wordings
 from mvformula.analyses.trees.gains import gains_chart, lift_chart
@@ -69,32 +71,34 @@ def profile(
     ax: Axes | None,
     variable: str | None = None,
     node: profiles.Nodes = "leaves",
-    by: str | None = None,
+    of: str | None = None,
 ) -> Axes:
     """Draw what `profile` gives; by default, the response in the leaves."""
     tree = results.solution
-    if variable is None and by is None and isinstance(node, int):
-        node = [node]
-    variable = tree.response if variable is None else variable
-    name, by, categories, frame = profiles.profile(tree, results.rows, results.split_rule.bins, variable, node, by)
+    name, categories, levels, frame = profiles.profile(tree, results.rows, results.split_rule.bins, variable, node, of)
     if not frame.iloc[:, 0].any():
-        raise DataError(f"No row of these nodes has a value of '{by or name}'. Choose other nodes.")
+        raise DataError(f"No row of these nodes has a value of '{variable or name}'. Choose other nodes.")
     values = frame[["mean"]] if categories is None else 100 * frame.iloc[:, -len(categories) :]
     label = say("trees.mean_of" if categories is None else "trees.percent_of_response", name=name)
-    rules, heading = rule_wordings(tree), say("trees.named", name=by)
+    rules, numbers = rule_wordings(tree), frame.index.unique("node")
 
     def titled(number: int) -> Wording:
         if number in rules:
             return say("trees.node_with_rule", number=number, rule=rules[number])
         return say("trees.node_numbered", number=number)
 
-    paths: list[tuple[object, ...]]
-    if by is None:
-        paths = [(titled(number),) for number in frame.index]
-    elif frame.index.nlevels == 1:
-        paths = [(heading, str(level)) for level in frame.index]
-    else:
+    if levels is None:
+        return bars(ax, values, label, paths=[(titled(number),) for number in numbers])
+    paths: list[tuple[object, ...]] = [(say("trees.named", name=variable), str(level)) for level in levels]
+    if len(numbers) > 1 and categories is not None and len(categories) == 2:
+        values, label = values.iloc[:, 1:], say("trees.percent_of_class", name=name, level=categories[1])
+    if len(numbers) > 1 and values.shape[1] == 1:
+        # A legend has room for the rules, and the heads of panels have none.
+        titles = [write(titled(at) if len(numbers) == 2 else say("trees.node_numbered", number=at)) for at in numbers]
+        values = pd.DataFrame(values.to_numpy().reshape(len(numbers), -1).T, columns=titles)
+    elif len(numbers) > 1:
+        values = values[frame.iloc[:, 0] > 0]
         paths = [
-            (titled(number), say("trees.levels_named", name=by, choice=str(level))) for number, level in frame.index
+            (titled(at), say("trees.levels_named", name=variable, choice=str(level))) for at, level in values.index
         ]
     return bars(ax, values, label, paths=paths)

@@ -21,7 +21,7 @@ class TreeResults(TreeSubtrees):
     """A grown tree. Nodes are numbered from 1, breadth first.
 
     Plots: `"tree"` (`orientation="horizontal"` or `"vertical"`, `max_depth=`), `"importance"`, `"cp"`, `"gains"` and
-    `"lift"` (`target=`, `new=`), and `"profile"` (`variable=`, `node=`, `by=`).
+    `"lift"` (`target=`, `new=`), and `"profile"` (`variable=`, `node=`, `of=`).
     """
 
     main_estimates = ("estimates",)
@@ -145,31 +145,32 @@ class TreeResults(TreeSubtrees):
         sample = self.design.replay(new, [*tree.outcome.keys, *tree.keys], self._unseen(unseen), weighted=True)
         return gains_of(self._complete, self.design, column, sample)
 
-    def profile(self, variable: str, node: profiles.Nodes = 1, *, by: str | None = None) -> pd.DataFrame:
-        """Set a variable's means in several nodes side by side; or in one node, show the response at its levels.
+    def profile(self, variable: str | None = None, node: profiles.Nodes = 1, *, of: str | None = None) -> pd.DataFrame:
+        """Show the response at each level of a predictor, in one node or in several side by side.
 
         Parameters
         ----------
-        variable : str
-            With several nodes, any column of the table. With one node, a predictor.
+        variable : str, optional
+            The predictor, whose levels or bins are the rows. Without it, each node is one row.
         node : int, list of int or "leaves"
-        by : str, optional
-            A predictor, at whose levels each node is divided. `profile("x", 3)` is `profile("y", [3], by="x").loc[3]`.
+        of : str, optional
+            Any column of the table, to describe in place of the response.
 
         Returns
         -------
         DataFrame
-            A row per node or level: `n`, then `mean` and `sd`, or the shares of the categories. Rows with a gap in
-            either variable are left out. With sampling weights, the weighted `share` follows `n`.
+            `n`, then `mean` and `sd`, or the shares of the categories; with a predictor and a list of nodes, each has
+            a column per node. Rows with a gap in either variable are left out. With sampling weights, the weighted
+            `share` follows `n`.
 
         Examples
         --------
         >>> import mvformula as mv
         >>> res = mv.tree("survived ~ sex", mv.datasets.load("titanic"))
-        >>> res.profile("age", [2, 3])["mean"].round(1).tolist()
+        >>> res.profile(node=[2, 3], of="age")["mean"].round(1).tolist()
         [30.6, 28.7]
         """
-        return profiles.profile(self.solution, self.rows, self.split_rule.bins, variable, node, by).frame
+        return profiles.profile(self.solution, self.rows, self.split_rule.bins, variable, node, of).laid_out(node)
 
     @property
     def classified(self) -> Confusion:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from matplotlib import pyplot as plt
 
 import mvformula as mv
@@ -80,21 +81,32 @@ def test_a_profile_of_any_column_in_several_nodes():
     res = mv.tree("y ~ scale + flag", frame, "cart", max_depth=2)
     reached, numbers = res.apply(), [3, 1, 4]
     members = [frame[reached.isin(ends)] for ends in ([3, 6, 7], reached, [4])]
-    found = res.profile("real", numbers)
+    found = res.profile(node=numbers, of="real")
     assert found.index.tolist() == numbers
     assert_close(found, [each["real"].agg(["count", "mean", "std"]) for each in members])
     for name in ("letter", "grade", "flag"):
-        found = res.profile(name, numbers).drop(columns="n")
+        found = res.profile(node=numbers, of=name).drop(columns="n")
         assert_close(
             found, [each[name].value_counts(normalize=True).reindex(found.columns, fill_value=0) for each in members]
         )
-    assert res.profile("y", "leaves").index.tolist() == [4, 5, 6, 7]
-    assert_same(res.profile("y", [2, 3], by="scale").loc[3], res.profile("scale", 3))
+    assert res.profile(node="leaves").index.tolist() == [4, 5, 6, 7]
     assert_close(
-        [bar.get_width() for bar in res.plot("profile", variable="real", node=numbers).patches],
-        res.profile("real", numbers)["mean"],
+        [bar.get_width() for bar in res.plot("profile", of="real", node=numbers).patches],
+        res.profile(node=numbers, of="real")["mean"],
     )
     plt.close("all")
+
+
+@pytest.mark.parametrize("response", ["y", "kind"])
+@pytest.mark.parametrize("name", ["scale", "real"])
+def test_a_list_of_nodes_sets_their_own_profiles_side_by_side(response, name):
+    res = mv.tree(f"{response} ~ scale + real + flag", people(), "cart", max_depth=2, cp=0, weights="w")
+    found = res.profile(name, [3, 1, 2])
+    assert found.index.equals(res.profile(name).index)
+    assert found["n"].columns.tolist() == [3, 1, 2]
+    for number in (1, 2, 3):
+        own = found.xs(number, axis=1, level="node")
+        assert_same(own[own["n"] > 0], res.profile(name, number))
 
 
 def test_a_profile_is_weighted_also_on_dask():
@@ -103,24 +115,25 @@ def test_a_profile_is_weighted_also_on_dask():
     own = frame.dropna(subset="real")
     sd = np.cov(own["real"], aweights=own["w"]) ** 0.5
     expected = [len(own), own["w"].sum() / frame["w"].sum(), np.average(own["real"], weights=own["w"]), sd]
-    assert_close(res.profile("real", [1]).loc[1], expected)
+    assert_close(res.profile(of="real").loc[1], expected)
     lazy = res.update(data=on_dask(frame))
-    assert_same(lazy.profile("real", "leaves"), res.profile("real", "leaves"))
+    assert_same(lazy.profile(node="leaves", of="real"), res.profile(node="leaves", of="real"))
     with refused("Dask", "augment", error=mv.NotApplicableError):
-        lazy.profile("letter", [1])
+        lazy.profile(of="letter")
 
 
 def test_a_node_with_no_value_and_what_a_profile_refuses():
     frame = people(0).assign(none=np.nan, id=[f"p{k}" for k in range(500)])
     res = mv.tree("y ~ scale", frame)
-    assert_close(res.profile("none", [2]).loc[2], [0, np.nan, np.nan])
+    assert_close(res.profile(node=2, of="none").loc[2], [0, np.nan, np.nan])
+    assert res.profile("scale", [2, 3], of="none").empty
     for arguments, words in [
-        (("rael", [1]), "real"),
-        (("real", 2), "list of nodes"),
-        (("y", [99]), "node"),
-        (("y", []), "empty"),
+        (("scael", [1]), "scale"),
+        (("real", 2), "of='real'"),
+        (("scale", [99]), "node"),
+        (("scale", []), "empty"),
     ]:
         with refused(words, error=mv.OptionError):
             res.profile(*arguments)
     with refused("500 categories", error=mv.TooLargeError):
-        res.profile("id", [1])
+        res.profile(of="id")
