@@ -79,8 +79,9 @@ class MomentEstimator:
         sizes = _sizes(rows.sample, found.mean)
         root = root_of(nearest)[0] * found.sd * np.sqrt(sizes.divisor())
         ordinal = found.latent.ordinal if found.latent else None
+        filled = found.latent.filled != 0 if found.latent and found.latent.filled.any() else None
         share, fewest = float(1 - found.counts.diagonal().mean() / sizes.cases), float(found.counts.min())
-        how = Estimation(self.cor, missing, share, fewest, repair, found.steps, found.converged, ordinal)
+        how = Estimation(self.cor, missing, share, fewest, repair, found.steps, found.converged, ordinal, filled)
         return replace(rows.design.with_noise(replace(sizes, root=root), coding), estimation=how)
 
 

@@ -30,8 +30,10 @@ def most_likely(sample: Sample, coding: Coding, pairwise: Correlations) -> Corre
     def sum_up(mean: Floats, precision: Floats) -> Floats:
         def of(part: Sample) -> Floats:
             block = part.matrix(coding)
-            block -= centre + mean * scale
+            # Added to a large centre, the last steps of the mean would be rounded away.
+            block -= centre
             block /= scale
+            block -= mean
             return em.expected_sums(block, part.weights, precision)
 
         return sample.total(p, of)

@@ -137,6 +137,11 @@ def _continuous(design: Design, moments: Moments) -> list[Wording]:
     return first_few([design.formula.label(term) for term, is_item in zip(terms, ordinal, strict=True) if not is_item])
 
 
+def _filled_pairs(moments: Moments) -> int:
+    how = moments.estimation
+    return int(how.filled.sum()) // 2 if how and how.filled is not None else 0
+
+
 def estimation_facts(design: Design, moments: Moments, cor: Cor) -> Iterator[Fact]:
     """State the kind of correlation, what was done about gaps or could be, and any repair."""
     how = moments.estimation
@@ -148,6 +153,8 @@ def estimation_facts(design: Design, moments: Moments, cor: Cor) -> Iterator[Fac
         yield say("estimation.correlations"), say(f"estimation.cor_{cor}")
     if names := _continuous(design, moments):
         yield say("estimation.continuous"), say("estimation.not_items", names=names)
+    if count := _filled_pairs(moments):
+        yield say("estimation.empty_cells"), say("estimation.filled", count=count)
     if how and how.repair:
         yield say("estimation.repair"), say("estimation.repaired", change=how.repair)
 
@@ -161,6 +168,8 @@ def estimation_sentences(moments: Moments) -> Iterator[Wording]:
         yield say(f"estimation.used_{kind}")
     elif how.cor == "spearman":
         yield say("estimation.used_spearman")
+    if count := _filled_pairs(moments):
+        yield say("estimation.filled_reported", count=count)
     if how.missing:
         yield say("estimation.share_reported", share=how.share)
     if how.missing == "pairwise":
@@ -171,11 +180,13 @@ def estimation_sentences(moments: Moments) -> Iterator[Wording]:
 
 
 def estimation_checks(moments: Moments) -> Iterator[Check]:
-    """Check that EM converged, and that a repair was slight."""
+    """Check that EM converged, that no cell was filled, and that a repair was slight."""
     how = moments.estimation
     if how and how.steps:
         note = "" if how.converged else say("estimation.em_failure")
         yield Check("em_converged", float(how.converged), flagged=not how.converged, note=note)
+    if count := _filled_pairs(moments):
+        yield Check("filled_pairs", count, flagged=True, note=say("estimation.filled_reported", count=count))
     if how and how.repair:
         note = say("estimation.repair_reported", change=how.repair)
         yield Check("repair", how.repair, flagged=how.repair > _LARGE_REPAIR, note=note)

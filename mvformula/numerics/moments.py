@@ -47,6 +47,8 @@ class Estimation:
         The iterations of EM.
     ordinal : ndarray or None
         Under polychoric correlations, which columns are items.
+    filled : ndarray or None
+        Which pairs of those had an empty cell in a 2 x 2 table, if any did.
     """
 
     cor: str
@@ -57,6 +59,7 @@ class Estimation:
     steps: int
     converged: bool
     ordinal: Bools | None = None
+    filled: Bools | None = None
 
 
 @record

@@ -4,6 +4,7 @@ from tests.simulation import (
     classical,
     crosstab,
     descriptive,
+    estimators,
     exhaustive_chaid,
     intervals,
     latent,
@@ -38,7 +39,14 @@ SECTIONS = [
     (
         "## Intervals",
         head("Covered"),
-        [*intervals.STUDIES, *descriptive.INTERVALS, *crosstab.INTERVALS, *latent.INTERVALS, *reliability.INTERVALS],
+        [
+            *intervals.STUDIES,
+            *descriptive.INTERVALS,
+            *crosstab.INTERVALS,
+            *latent.INTERVALS,
+            *reliability.INTERVALS,
+            *estimators.INTERVALS,
+        ],
     ),
     (
         "### Rejected, %",

@@ -1,6 +1,6 @@
 """The model of `corr`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -15,9 +15,12 @@ from mvformula.design.rows import Rows
 from mvformula.errors import DataError, FormulaError, too_few_rows
 from mvformula.formula.terms import Formula, keys_of
 from mvformula.framework import answers
+from mvformula.framework.estimation import blaming_gaps
 from mvformula.framework.model import Model, short_form
 from mvformula.framework.single import refuse_products
 from mvformula.inference.capabilities import Quantity
+from mvformula.locale import say
+from mvformula.output.summary import Fact
 
 
 class Corr(CorrOptions, Model[CorrSolution, CorrResults]):
@@ -60,7 +63,8 @@ class Corr(CorrOptions, Model[CorrSolution, CorrResults]):
         if len(keys) < 2:
             raise FormulaError(f"corr needs two variables or more, as in '{self.example}'; got '{self.formula}'.")
         keeps_gaps = self.estimator.keeps_gaps
-        return Roles(optional=keys if keeps_gaps else (), needs_one=keeps_gaps, scores_ordered=True)
+        optional = keys if keeps_gaps else ()
+        return Roles(optional=optional, needs_one=keeps_gaps, scores_ordered=True, keeping=self.estimator.keeping)
 
     def check_data(self, rows: Rows) -> None:
         """Refuse products, categories in no known order, and a single row."""
@@ -69,7 +73,8 @@ class Corr(CorrOptions, Model[CorrSolution, CorrResults]):
         answers.refuse_guessed_scales(rows)
         rows.refuse_extremes(self.right.keys)
         if rows.nobs <= 1:
-            raise too_few_rows(rows.nobs, "cannot vary. A correlation needs two, and its test three.")
+            with blaming_gaps(rows.design, self.estimator):
+                raise too_few_rows(rows.nobs, "cannot vary. A correlation needs two, and its test three.")
 
     def solve(self, rows: Rows) -> CorrSolution:
         """Correlate the variables."""
@@ -85,6 +90,10 @@ class Corr(CorrOptions, Model[CorrSolution, CorrResults]):
         if np.any(np.isnan(found.matrix) > np.isnan(fitted.found.matrix)):
             raise DataError("a variable was left with one value; leave out those that hardly vary")
         return fitted.estimates(found)
+
+    def resample_facts(self, fitted: CorrSolution) -> Iterable[Fact]:
+        """State the kind of correlation."""
+        return [(say("corr.method"), say(f"corr.method_{fitted.method}"))]
 
 
 corr = short_form(Corr)

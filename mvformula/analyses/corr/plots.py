@@ -40,7 +40,7 @@ def intervals(results: CorrResults, ax: Axes | None) -> Axes:
     ax.plot(rows["estimate"], places, "o", color=ink.colour(0))
     label = say("corr.interval_axis", symbol=say(f"corr.method_{results.solution.method}"), percent=100 * options.level)
     listing.write(ax)
-    ax.set(xlim=(-1.02, 1.02), ylim=(listing.height + 0.05, -0.05))
+    ax.set(xlim=(-1.02, 1.02), xticks=[-1, -0.5, 0, 0.5, 1], ylim=(listing.height + 0.05, -0.05))
     layout.head(ax, x=label)
     if len(rows) < (total := count * (count - 1) // 2):
         layout.remark(ax, say("corr.strongest", shown=len(rows), total=total))

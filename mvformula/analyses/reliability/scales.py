@@ -212,5 +212,6 @@ def _scale(
     model = Reliability.assembled(fit.rows.under(fit.design.with_formula(formula)), shared | options)
     model.check()
     if (how := moments.estimation) and how.ordinal is not None:
-        how = replace(how, ordinal=how.ordinal[places])
+        filled = None if how.filled is None else how.filled[np.ix_(places, places)]
+        how = replace(how, ordinal=how.ordinal[places], filled=filled)
     return model.present(model.solution_of(replace(moments.select(places), estimation=how)))

@@ -160,9 +160,10 @@ class ReliabilitySolution:
     @cached_property
     def factor(self) -> Extraction | None:
         """One factor of the correlations, by maximum likelihood."""
-        return None if self.omega_obstacle else self._extract()
+        return None if self.omega_obstacle else self.factor_near()
 
-    def _extract(self, near: Extraction | None = None) -> Extraction:
+    def factor_near(self, near: Extraction | None = None) -> Extraction:
+        """Fit one factor: the best, or the one next to a fit of much the same correlations."""
         return extract(self.standardised.T @ self.standardised, 1, "ml", near)
 
     def omega(self, factor: Extraction | None) -> float:
@@ -190,13 +191,9 @@ class ReliabilitySolution:
         if np.isfinite(self.alpha_std) and self.cor == "pearson":
             values["alpha_std"] = fit.alpha_std
         if self.factor is not None:
-            values["omega"] = self.omega(self.factor) if fit is self else fit.omega_near(self.factor)
+            values["omega"] = fit.omega(self.factor if fit is self else fit.factor_near(self.factor))
         found = {_coefficient(name, self.cor == "polychoric"): np.array([value]) for name, value in values.items()}
         return found | {_ITEM_REST: fit.item_rest} if np.isfinite(self.item_rest).all() else found
-
-    def omega_near(self, factor: Extraction) -> float:
-        """Return omega from the optimum next to a fit of much the same correlations."""
-        return self.omega(self._extract(factor))
 
 
 @cache

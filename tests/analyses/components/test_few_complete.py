@@ -20,7 +20,7 @@ def with_complete(count):
     return data.mask((np.arange(120)[:, None] % 12 == np.arange(12)) & (data.index >= count)[:, None])
 
 
-@pytest.mark.parametrize("analysis", [mv.pca, mv.factor, mv.reliability])
+@pytest.mark.parametrize("analysis", [mv.pca, mv.factor, mv.reliability, mv.corr])
 @pytest.mark.parametrize("complete", [0, 1])
 def test_a_refusal_names_the_options_that_keep_the_rows(analysis, complete):
     data = with_complete(complete)
@@ -66,3 +66,22 @@ def test_the_bootstrap_of_a_scale_prints_its_coefficients_together():
     ordinal = res.update(cor="polychoric").bootstrap(20).summary().as_text()
     assert "Ordinal α" in ordinal
     assert "Standardised" not in ordinal
+
+
+def test_em_converges_beside_a_large_offset():
+    data = answers(200, 5, 0.2)
+    plain, moved = (mv.pca("~ .", rows, missing="em") for rows in (data, data + 1e8))
+    assert not moved.diagnostics().loc["em_converged", "flagged"]
+    np.testing.assert_allclose(moved.correlations, plain.correlations, atol=1e-7)
+
+
+@pytest.mark.parametrize("analysis", [mv.pca, mv.factor, mv.reliability])
+def test_a_filled_cell_is_stated(analysis, tmp_path):
+    data = (answers(200, 5) > 3).astype(int)
+    assert "filled_pairs" not in analysis("~ .", data, cor="polychoric").diagnostics().index
+    data.loc[data["q0"] == 0, "q1"] = 0
+    analysis("~ .", data, cor="polychoric").save(tmp_path / "fit")
+    res = mv.load(tmp_path / "fit")
+    assert res.diagnostics().loc["filled_pairs", "flagged"]
+    assert "in 1 of the 2 × 2 tables" in res.summary().as_text()
+    assert "In 1 of the 2 × 2 tables" in res.report()
