@@ -96,7 +96,7 @@ class Points:
         A linkage settles ties by position and by the last bits, and neither may follow the order of the rows. So
         where distances tie, the central points go first and the distances are rounded.
         """
-        order = np.arange(len(self))
+        order: Ints = np.arange(len(self))
         distances = pairs.condense(order, self.between) if self.given is None else self.given
         some = np.sort(distances[:_PAIRS_SEARCHED_FOR_TIES])
         if not np.any(np.diff(some) <= 1e-14 * some[1:]):
