@@ -113,7 +113,7 @@ def _members(tree: TreeSolution, numbers: list[int], sample: Sample) -> Iterator
     def rows_of(at: int) -> Ints:
         if (parent := tree.nodes[at].parent) is None:
             return np.arange(len(sample))
-        return rows_of(parent)[branches(parent) == tree.children[parent].index(at)]
+        return rows_of(parent).compress(branches(parent) == tree.children[parent].index(at))
 
     yield from (rows_of(number - 1) for number in numbers)
     branches.cache_clear()
