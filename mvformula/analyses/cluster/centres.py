@@ -8,6 +8,7 @@ from mvformula.analyses.distance import globe
 from mvformula.analyses.distance.metrics import Measure
 from mvformula.analyses.distance.ruler import Ruler
 from mvformula.arrays import Array, Floats, Ints
+from mvformula.numerics.moments import unbiased_divisor
 from mvformula.numerics.roundoff import is_constant
 
 
@@ -57,8 +58,8 @@ def standard_centres(measure: Measure, codes: Ints, weights: Floats) -> Floats:
         if is_constant(column):
             return 0 * column
         own, cells = weights[known := ~np.isnan(column)], column[known]
-        mean, units = np.average(cells, weights=own), measure.rows.sample.weighting.units[known]
-        return np.asarray((column - mean) / np.sqrt(own @ (cells - mean) ** 2 / (own.sum() - own @ units / own.sum())))
+        mean, squared = np.average(cells, weights=own), (weights * measure.rows.sample.weighting.per_case)[known].sum()
+        return np.asarray((column - mean) / np.sqrt(own @ (cells - mean) ** 2 / unbiased_divisor(own.sum(), squared)))
 
     return means_by(codes, (scores(column) for _, column in _columns(measure)), weights)
 

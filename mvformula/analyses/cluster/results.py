@@ -1,6 +1,6 @@
 """The Results of cluster analysis."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NoReturn, Self, cast
 
@@ -15,7 +15,7 @@ from mvformula.analyses.cluster.quality import Assessment
 from mvformula.analyses.cluster.solution import ClusterCentres, ClusterQuality, ClusterSolution
 from mvformula.analyses.describe.results import DescribeResults
 from mvformula.analyses.distance.given import PointRows, ResultsOnDistances
-from mvformula.arrays import Array, Floats, Foreign, Ints, Label
+from mvformula.arrays import Array, Floats, Foreign, Ints
 from mvformula.caller import uses_caller
 from mvformula.design.sample import Sample
 from mvformula.errors import DataError, NotApplicableError, TooLargeError, listed
@@ -182,12 +182,6 @@ class ClusterResults(ResultsOnDistances[ClusterOptions, ClusterSolution]):
         other.problem = self.problem
         return other
 
-    def with_labels(self, labels: Mapping[Label, str]) -> Self:
-        """Return the same fit, which prints and plots these labels for its variables; see `Results.with_labels`."""
-        labelled = super().with_labels(labels)
-        labelled.__dict__ = vars(self) | vars(labelled)
-        return labelled
-
     @uses_caller
     def profile(
         self, formula: str | None = None, data: Foreign = None, *, median: bool | str | Sequence[str] = False
@@ -261,10 +255,14 @@ class ClusterResults(ResultsOnDistances[ClusterOptions, ClusterSolution]):
 
     def _findings(self) -> dict[str, object]:
         """Gather what a fit without rows keeps, unless a centre among it is a row."""
-        if self.solution.centres and len(alone := self.clusters[self.solution.counts <= 1]):
+        if (
+            self.solution.centres
+            and self.rows.are_present
+            and len(alone := self.clusters[np.bincount(self.codes) == 1])
+        ):
             raise DataError(
-                f"The centre of a cluster of one case is that case's row, and a saved fit holds no row; see cluster "
-                f"{listed(alone)}. Lower k or leave those rows out; or, to keep the fit with its rows, pickle it."
+                f"The centre of a cluster of one case, or of copies of one, is that row, and a saved fit holds no row; "
+                f"see cluster {listed(alone)}. Lower k or leave those rows out; or, to keep the rows too, pickle it."
             )
         return super()._findings()
 

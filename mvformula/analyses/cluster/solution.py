@@ -34,7 +34,8 @@ class ClusterCentres:
         for run in np.array_split(coordinates, 1 + len(coordinates) * len(self.values) // _PART_CELLS):
             distances = distances_to(self.ruler, run, self.prototypes)
             least = np.fmin.reduce(distances, axis=1)
-            found.append(np.column_stack([(distances == least[:, None]).argmax(axis=1) + 1 + 0 * least, least]))
+            numbers = (distances == least[:, None]).argmax(axis=1) + 1
+            found.append(np.column_stack([np.where(np.isnan(least), np.nan, numbers), least]))
         return np.concatenate(found)
 
     def to_own(self, coordinates: Array, codes: Ints) -> Floats:

@@ -199,8 +199,19 @@ class TestProfile:
             res.profile("~ rape", data.iloc[1:])
 
 
-def test_a_cluster_of_one_case_is_not_saved(tmp_path):
-    res = mv.cluster("~ .", ARRESTS, 4, "average")
+def test_fractional_frequencies_standardise_the_centres_by_n_less_one():
+    weights = np.resize([0.3, 1], 50)
+    res, mean = (
+        mv.cluster("~ .", ARRESTS, 3, weights=weights, weight_type="frequency"),
+        weights @ ARRESTS / weights.sum(),
+    )
+    sd = np.sqrt(weights @ (ARRESTS - mean) ** 2 / (weights.sum() - 1))
+    assert_close(res.standard_centers, (res.centers - mean) / sd)
+
+
+@pytest.mark.parametrize("copies", [1, 2])
+def test_a_cluster_of_one_row_is_not_saved(tmp_path, copies):
+    res = mv.cluster("~ .", ARRESTS, 4, "average", weights=np.full(50, copies))
     for drop_rows in (lambda: res.save(tmp_path / "fit"), res.remove_data):
         with refused("one case", "'4'", "pickle"):
             drop_rows()
