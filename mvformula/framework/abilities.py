@@ -13,7 +13,8 @@ from mvformula.framework.findings import finding
 from mvformula.framework.results import Asked, Results
 from mvformula.inference.capabilities import Classes, Numbers, Predicts, Transforms
 from mvformula.inference.confusion import Confusion, confusion_in, most_probable
-from mvformula.inference.validation import Folds, RegressionValidation, Validation, Validator
+from mvformula.inference.held_out import RegressionValidation, Validation
+from mvformula.inference.validation import Folds, Validator
 
 Transformer = TypeVar("Transformer", bound=Transforms, covariant=True)
 Predictor = TypeVar("Predictor", bound=Predicts, covariant=True)
