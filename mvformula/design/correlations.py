@@ -17,6 +17,7 @@ from mvformula.memory import check_fits
 from mvformula.numerics import roundoff
 from mvformula.numerics.degrees import Degrees
 from mvformula.numerics.design_effects import Side, degrees_of
+from mvformula.numerics.moments import unbiased_divisor
 from mvformula.numerics.pairwise import PairSums
 from mvformula.records import record
 
@@ -134,7 +135,7 @@ def _pairwise(sample: Sample, coding: Coding) -> Correlations:
     return Correlations(
         sums.correlations(mean, squares),
         centre + mean.diagonal(),
-        _sd(squares.diagonal(), weight - (1 if is_plain else sums.powers[2].diagonal() / weight)),
+        _sd(squares.diagonal(), unbiased_divisor(weight, weight if is_plain else sums.powers[2].diagonal())),
         sums.powers,
         None if is_plain else sums.design_effects(mean, squares),
     )
@@ -235,8 +236,8 @@ def _rough_centre(sample: Sample, coding: Coding) -> Floats:
 def _mean_and_sd(sample: Sample, coding: Coding) -> tuple[Floats, Floats]:
     centre = _rough_centre(sample, coding)
     weight, sums, squares = _sums_about(sample, coding, centre)
-    unit = 1 if sample.cases_weigh_alike else _sums_about(sample.to_power(2), coding, centre)[0] / weight
-    return centre + sums / weight, _sd(squares - sums**2 / weight, weight - unit)
+    squared = weight if sample.cases_weigh_alike else _sums_about(sample.to_power(2), coding, centre)[0]
+    return centre + sums / weight, _sd(squares - sums**2 / weight, unbiased_divisor(weight, squared))
 
 
 def _sd(squares: Floats, divisor: Floats | float) -> Floats:

@@ -9,7 +9,8 @@ import numpy as np
 from mvformula.arrays import Bools, Floats
 from mvformula.design.coding import Coding
 from mvformula.design.correlations import MOST_VARIABLES, Correlations, correlate, gaps_in, lacks_any
-from mvformula.design.likelihood import most_likely
+from mvformula.design.design import Design
+from mvformula.design.em import most_likely
 from mvformula.design.ordinal import with_latent
 from mvformula.design.refusals import check_square
 from mvformula.design.rows import Rows, product_moments
@@ -90,6 +91,11 @@ def resampled_like(rows: Rows, fitted: Moments) -> Rows:
     if fitted.estimation and isinstance(rows.estimator, MomentEstimator):
         return replace(rows, estimator=replace(rows.estimator, ordinal=fitted.estimation.ordinal))
     return rows
+
+
+def is_repaired(design: Design, moments: Moments) -> bool:
+    """Say whether the correlations were made positive semi-definite, and so singular."""
+    return bool((design.matrix and design.matrix.repair) or (moments.estimation and moments.estimation.repair))
 
 
 def _lacks_some(found: Correlations, rows: Rows) -> bool:

@@ -7,10 +7,9 @@ import pandas as pd
 
 from mvformula.arrays import Floats
 from mvformula.design.design import Design
-from mvformula.framework.estimation import untestable
+from mvformula.framework.estimation_notes import untestable
 from mvformula.inference.tests import make_tests
 from mvformula.locale import Wording, say
-from mvformula.numerics.moments import Moments
 from mvformula.numerics.principal import PrincipalAxes, principal_axes
 
 
@@ -22,11 +21,6 @@ class Adequacy:
     sphericity: pd.DataFrame
     obstacle: Wording = ""
     test_obstacle: Wording = ""
-
-
-def is_repaired(design: Design, moments: Moments) -> bool:
-    """Say whether the correlations were made positive semi-definite, and so singular."""
-    return bool((design.matrix and design.matrix.repair) or (moments.estimation and moments.estimation.repair))
 
 
 def adequacy(axes: PrincipalAxes, labels: list[str], design: Design, size: tuple[float, float]) -> Adequacy:

@@ -6,7 +6,6 @@ from typing import TypeVar
 
 import numpy as np
 
-from mvformula.analyses.components.adequacy import is_repaired
 from mvformula.analyses.components.factor import FactorResults
 from mvformula.analyses.components.options import FactorOptions, LoadingsOptions, PCAOptions
 from mvformula.analyses.components.pca import PCAResults
@@ -16,12 +15,13 @@ from mvformula.analyses.components.rotation import Rotation
 from mvformula.analyses.components.solution import FactorSolution, LoadingsSolution, PCASolution
 from mvformula.arrays import Floats
 from mvformula.design.coding import Coding
-from mvformula.design.estimators import resampled_like
+from mvformula.design.estimators import is_repaired, resampled_like
 from mvformula.design.refusals import check_scalable, check_square
 from mvformula.design.rows import Rows
 from mvformula.errors import DataError, FormulaError, OptionError, listed
 from mvformula.framework import answers
-from mvformula.framework.estimation import MomentModel, estimation_facts
+from mvformula.framework.estimation import MomentModel
+from mvformula.framework.estimation_notes import estimation_facts
 from mvformula.framework.model import R, short_form
 from mvformula.inference.capabilities import Quantity
 from mvformula.numerics.extraction import Extraction, degrees_of_freedom, extract

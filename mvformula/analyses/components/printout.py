@@ -15,7 +15,7 @@ from mvformula.analyses.components.pca import PCAResults
 from mvformula.analyses.components.retention import Count, Retention
 from mvformula.arrays import Foreign
 from mvformula.framework import answers
-from mvformula.framework.estimation import estimation_checks, estimation_facts, estimation_sentences
+from mvformula.framework.estimation_notes import estimation_checks, estimation_facts, estimation_sentences
 from mvformula.framework.printout import Compared, Printout, Tables, numbered_triangle
 from mvformula.inference.assumptions import tied_axes
 from mvformula.inference.checks import Check, check_from_test

@@ -16,7 +16,7 @@ from mvformula.analyses.components.supplementary import Supplementary, Supplemen
 from mvformula.analyses.reliability.scales import CrossLoadings, Scales, scales_of
 from mvformula.arrays import Floats
 from mvformula.framework.abilities import Transforming
-from mvformula.framework.estimation import untestable
+from mvformula.framework.estimation_notes import untestable
 from mvformula.framework.findings import all_findings, finding, restore_findings
 from mvformula.inference.capabilities import numbered
 from mvformula.inference.checks import announce

@@ -10,7 +10,7 @@ from mvformula.analyses.corr.inference import MOST_EM_VARIABLES
 from mvformula.analyses.corr.results import CorrResults
 from mvformula.analyses.corr.solution import KINDS
 from mvformula.analyses.corr.triangle import triangle
-from mvformula.framework import answers, estimation
+from mvformula.framework import answers, estimation_notes
 from mvformula.framework.printout import Printout, Tables
 from mvformula.inference.checks import Check
 from mvformula.locale import Wording, first_few, numerals, say
@@ -34,8 +34,8 @@ class CorrPrintout(Printout[CorrResults]):
         yield say("corr.method"), say(f"corr.method_{fit.method}")
         yield from latent_notes.facts(fit)
         yield from answers.scale_facts(results.design)
-        yield from estimation.listwise_facts(results.design, results.options.method)
-        yield from estimation.em_facts(fit.found.steps, fit.found.converged)
+        yield from estimation_notes.listwise_facts(results.design, results.options.method)
+        yield from estimation_notes.em_facts(fit.found.steps, fit.found.converged)
         if sizes := self._pair_sizes():
             yield say("corr.gaps"), say("corr.pairwise", **sizes)
 
@@ -55,7 +55,7 @@ class CorrPrintout(Printout[CorrResults]):
         yield say("corr.note_pairwise", **sizes) if sizes else say("corr.note_size", n=results.nobs)
         yield say(f"corr.kind_{self.results.solution.method}")
         yield from latent_notes.mixture(results.solution)
-        yield from estimation.em_sentences(results.solution.found.steps, results.solution.found.converged)
+        yield from estimation_notes.em_sentences(results.solution.found.steps, results.solution.found.converged)
         if results.design.weight_scale.is_unequal:
             yield say("corr.note_weighted")
         yield from (check.note for check in self._cautions() if check.flagged)
@@ -97,7 +97,7 @@ class CorrPrintout(Printout[CorrResults]):
         yield say(f"corr.opening_{fit.method}", variables=len(fit.coding), n=results.nobs)
         yield from latent_notes.mixture(fit)
         yield from answers.scale_sentences(results.design) if fit.method != "polychoric" else ()
-        yield from estimation.em_sentences(fit.found.steps, fit.found.converged)
+        yield from estimation_notes.em_sentences(fit.found.steps, fit.found.converged)
         yield from self._how_tested()
         if sizes:
             yield say("corr.note_pairwise", **sizes)

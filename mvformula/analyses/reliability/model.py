@@ -12,12 +12,13 @@ from mvformula.analyses.reliability.results import ReliabilityResults
 from mvformula.analyses.reliability.solution import ReliabilitySolution
 from mvformula.arrays import Floats, Foreign
 from mvformula.caller import uses_caller, warn
-from mvformula.design.estimators import resampled_like
+from mvformula.design.estimators import is_repaired, resampled_like
 from mvformula.design.rows import Rows
 from mvformula.errors import DataError, DataWarning, FormulaError, listed, too_few_rows
 from mvformula.formula.terms import keys_of
 from mvformula.framework import answers
-from mvformula.framework.estimation import MomentModel, estimation_facts
+from mvformula.framework.estimation import MomentModel
+from mvformula.framework.estimation_notes import estimation_facts
 from mvformula.framework.model import short_form
 from mvformula.framework.single import refuse_products
 from mvformula.inference.capabilities import Quantity
@@ -93,8 +94,7 @@ class Reliability(ReliabilityOptions, MomentModel[ReliabilitySolution, Reliabili
                 "with the others. Leave it out."
             )
         keying = keying or Keying.of(self.rows, self.right, self.names_to_reverse, self.limits)
-        origin = moments.estimation or self.design.matrix
-        found = ReliabilitySolution(self.right, moments, keying, bool(origin and origin.repair))
+        found = ReliabilitySolution(self.right, moments, keying, is_repaired(self.design, moments))
         if np.isnan(found.alpha):
             raise DataError(
                 "The items add up to the same total in every row, as ranks, shares, or an item and its mirror image "

@@ -9,7 +9,7 @@ import pandas as pd
 from mvformula.analyses.reliability import plots
 from mvformula.analyses.reliability.results import ReliabilityResults
 from mvformula.framework import answers
-from mvformula.framework.estimation import estimation_checks, estimation_facts, estimation_sentences
+from mvformula.framework.estimation_notes import estimation_checks, estimation_facts, estimation_sentences
 from mvformula.framework.printout import Printout, Tables
 from mvformula.inference.checks import Check, inapplicable
 from mvformula.locale import Wording, first_few, say

@@ -16,7 +16,8 @@ from mvformula.errors import DataError, OptionError, check_choice, check_number,
 from mvformula.formula.terms import Formula
 from mvformula.framework import answers
 from mvformula.framework.caveats import rows_left_out
-from mvformula.framework.estimation import MomentOptions, estimation_facts, estimation_sentences
+from mvformula.framework.estimation import MomentOptions
+from mvformula.framework.estimation_notes import estimation_facts, estimation_sentences
 from mvformula.framework.results import Results
 from mvformula.framework.single import refuse_products
 from mvformula.framework.weighted import weighted_report

@@ -10,6 +10,7 @@ from mvformula.design.correlations import Correlations
 from mvformula.design.sample import Sample
 from mvformula.errors import DataError, listed, too_few_rows
 from mvformula.numerics import em
+from mvformula.numerics.moments import unbiased_divisor
 
 _COLLAPSED = 1e-7
 
@@ -44,8 +45,9 @@ def most_likely(sample: Sample, coding: Coding, pairwise: Correlations) -> Corre
     matrix[np.ix_(varies, varies)] = _settled(found.covariance / np.outer(spread, spread), sample, coding)
     matrix[np.isnan(pairwise.matrix) | (pairwise.counts < 3)] = np.nan
     np.fill_diagonal(matrix, pairwise.matrix.diagonal())
-    unit = 1 if sample.cases_weigh_alike else sample.to_power(2).total_weight / sample.total_weight
-    mean[varies], sd[varies] = centre + found.mean * scale, spread * scale / np.sqrt(1 - unit / sample.total_weight)
+    weight = sample.total_weight
+    divisor = unbiased_divisor(weight, weight if sample.cases_weigh_alike else sample.to_power(2).total_weight)
+    mean[varies], sd[varies] = centre + found.mean * scale, spread * scale * np.sqrt(weight / divisor)
     return replace(pairwise, matrix=matrix, mean=mean, sd=sd, steps=found.steps, converged=found.converged)
 
 
