@@ -1,0 +1,116 @@
+"""Pairs of means in families, and p-values and intervals that hold their level over each family.
+
+A difference that is NaN is no member of its family, as in emmeans.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from mvformula.arrays import Floats, Ints
+from mvformula.errors import OptionError, TooLargeError, check_choice, check_number
+from mvformula.inference.tests import holm, make_tests
+from mvformula.numerics.degrees import Amount
+from mvformula.numerics.studentized import range_quantile, range_tail
+
+Adjust = Literal["holm", "tukey", "bonferroni", "none"]
+
+_MOST_COMPARED = 300
+_MOST_PAIRS = _MOST_COMPARED**2
+
+
+def check_level(level: float) -> None:
+    """Refuse a confidence level that is not strictly between 0 and 1."""
+    check_number("level", level, 0, 1)
+    if level in (0, 1):
+        raise OptionError(f"level must lie between 0 and 1, as 0.95 does; got {level!r}.")
+
+
+def cell_names(cells: pd.Index) -> pd.Index:
+    """Give each cell one name, as `low:a`; the levels of one factor stay as they are."""
+    return pd.Index([":".join(map(str, cell)) for cell in cells]) if cells.nlevels > 1 else cells.get_level_values(0)
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """The positions `a` and `b` of the cells in each pair, its `family`, and the labels of the pairs."""
+
+    a: Ints
+    b: Ints
+    family: Ints
+    index: pd.MultiIndex
+
+    @classmethod
+    def of(cls, cells: pd.Index, by: Sequence[str] = ()) -> "Pairs":
+        """Pair the cells that share their labels in the index levels named `by`. Families follow their first cells."""
+        places = [list(cells.names).index(name) for name in by]
+        outer = [cells.get_level_values(place) for place in places]
+        family = pd.MultiIndex.from_arrays(outer).factorize()[0] if by else np.zeros(len(cells), int)
+        sizes = np.bincount(family)
+        if sizes.max() > _MOST_COMPARED or sizes @ (sizes - 1) / 2 > _MOST_PAIRS:
+            raise TooLargeError(
+                f"Comparing {len(cells):,} cells is past the limit of {_MOST_COMPARED} in a family, or of "
+                f"{_MOST_PAIRS:,} pairs in all. Merge levels."
+            )
+        a, b = np.hstack([own[np.array(np.triu_indices(len(own), 1))] for own in members(family)])
+        names = cell_names(cells.droplevel(places))
+        # A factor may itself be called a or b, and pandas cannot tell two levels of one name apart.
+        titles = [f"by {name}" if name in ("a", "b") else name for name in by]
+        index = pd.MultiIndex.from_arrays([*(own[a] for own in outer), names[a], names[b]], names=[*titles, "a", "b"])
+        return cls(a, b, family[a], index)
+
+    def adjusted(self, pvalues: Floats, adjust: Adjust) -> Floats:
+        """Adjust the p-values of any tests of the pairs. Tukey's method needs `differences`."""
+        check_choice("adjust", adjust, ("holm", "bonferroni", "none"))
+        found = np.array(pvalues)
+        for own in members(self.family) if adjust != "none" else ():
+            size = np.isfinite(found[own]).sum()
+            found[own] = holm(found[own]) if adjust == "holm" else np.minimum(found[own] * size, 1)
+        return found
+
+    def differences(self, estimate: Floats, se: Floats, df: Amount, adjust: Adjust, level: float) -> pd.DataFrame:
+        """Test each difference by F, the square of t, and give its interval; Holm's intervals are Bonferroni's.
+
+        The test table goes on with `adjusted_pvalue`, `estimate`, `se`, `lower` and `upper`.
+        """
+        check_choice("adjust", adjust, get_args(Adjust))
+        check_level(level)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            size, df = np.abs(estimate / se), np.broadcast_to(df, len(se)).astype(float)
+        tests = make_tests(self.index, estimate, size**2, 1, df)
+        pvalues = tests["pvalue"].to_numpy()
+        adjusted, reach = self.adjusted(pvalues, "none" if adjust == "tukey" else adjust), np.full(len(se), np.nan)
+        is_tested = np.isfinite(pvalues)
+        counts = np.bincount(self.family, is_tested)[self.family]
+        for count in np.unique(counts[is_tested]):
+            own = is_tested & (counts == count)
+            if adjust == "tukey" and count > 1:
+                # So many means have this many pairs.
+                means = (1 + np.sqrt(1 + 8 * count)) / 2
+                adjusted[own] = range_tail(np.sqrt(2) * size[own], means, df[own])
+                reach[own] = range_quantile(1 - level, means, df[own]) / np.sqrt(2)
+            else:
+                reach[own] = _reach(df[own], (1 - level) / (1 if adjust == "none" else count))
+        limits = {"lower": estimate - reach * se, "upper": estimate + reach * se}
+        return tests.assign(adjusted_pvalue=adjusted, estimate=estimate, se=se, **limits)
+
+
+def members(family: Ints) -> Iterator[Ints]:
+    """List the positions in each family."""
+    yield from np.split(np.argsort(family, kind="stable"), np.cumsum(np.bincount(family))[:-1])
+
+
+def means_with_limits(cells: pd.Index, mean: Floats, se: Floats, df: Amount, level: float) -> pd.DataFrame:
+    """Lay out each cell's `mean`, `std_err`, `lower` and `upper`. Each interval holds its level alone."""
+    check_level(level)
+    reach = _reach(df, 1 - level) * se
+    return pd.DataFrame({"mean": mean, "std_err": se, "lower": mean - reach, "upper": mean + reach}, cells)
+
+
+def _reach(df: Amount, alpha: float) -> Floats:
+    distinct, places = np.unique(df, return_inverse=True)
+    return np.asarray(-special.stdtrit(distinct, alpha / 2)[places])

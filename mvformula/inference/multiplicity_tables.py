@@ -1,0 +1,72 @@
+"""The printed tables of marginal means and of their differences."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from mvformula.arrays import Foreign
+from mvformula.inference.multiplicity import Adjust
+from mvformula.locale import Message, Wording, named, say
+from mvformula.output.cells import Kind
+from mvformula.output.table import Table, table_of_tests
+
+_HEADINGS = {
+    "mean": say("symbols.mean"),
+    "std_err": say("symbols.se"),
+    "estimate": say("multiplicity.difference"),
+    "se": say("symbols.se"),
+    "lower": say("bootstrap.lower"),
+    "upper": say("bootstrap.upper"),
+    "t": say("multiplicity.t"),
+    "df_denom": say("output.df"),
+    "pvalue": say("symbols.p"),
+    "adjusted_pvalue": say("output.adjusted_pvalue"),
+    "cohen_d": say("multiplicity.d"),
+}
+_KINDS: dict[str, Kind] = {"t": "number", "df_denom": "df", "pvalue": "pvalue", "adjusted_pvalue": "pvalue"}
+
+
+def means_table(title: Wording, means: pd.DataFrame, level: float, notes: Sequence[Wording] = ()) -> Table:
+    """Declare a table of `means_with_limits`, or of several under the names of their responses."""
+    is_spanned = means.columns.nlevels > 1
+    headings: dict[Foreign, Wording] = {name: named(name) for name in means.index.names}
+    headings |= {column: _HEADINGS[column[1] if is_spanned else column] for column in means.columns}
+    notes = [say("multiplicity.limits", percent=100 * level), *notes]
+    return Table(title, means, "estimate", notes, headings, variables=["columns"] if is_spanned else ())
+
+
+def pairs_table(
+    title: Wording, pairs: pd.DataFrame, adjust: Adjust, level: float, notes: Sequence[Wording] = ()
+) -> Table:
+    """Declare a table of `Pairs.differences`, with t in place of F, and with `cohen_d` if it has that."""
+    pvalue = "pvalue" if adjust == "none" else "adjusted_pvalue"
+    columns = ["estimate", "se", "lower", "upper", "t", "df_denom", pvalue, *["cohen_d"] * ("cohen_d" in pairs)]
+    shown = pairs.assign(t=pairs["estimate"] / pairs["se"], df_denom=pairs["df_denom"].where(pairs["se"].notna()))
+    kinds: dict[str, Kind] = dict.fromkeys(columns[:4], "estimate")
+    limits = "limits" if adjust == "none" else "limits_tukey" if adjust == "tukey" else "limits_bonferroni"
+    said = [say("multiplicity.direction"), say(f"multiplicity.{limits}", percent=100 * level)]
+    notes = [*said, *_adjustment(pairs, adjust), *notes]
+    return Table(title, shown[columns], kinds | _KINDS, notes, _HEADINGS | _stubs(pairs), bare=pairs)
+
+
+def pair_tests_table(
+    title: Wording, pairs: pd.DataFrame, value: Wording, adjust: Adjust, notes: Sequence[Wording] = ()
+) -> Table:
+    """Declare any other test table of pairs; `value` heads its first column."""
+    table = table_of_tests(title, pairs, value, [*_adjustment(pairs, adjust), *notes], size="number")
+    hidden = {"adjusted_pvalue": None} if adjust == "none" else {}
+    return replace(table, headings={**table.headings, **_stubs(pairs), **hidden})
+
+
+def _by(pairs: pd.DataFrame) -> dict[Foreign, Message]:
+    return {name: named(name[3:] if name in ("by a", "by b") else name) for name in map(str, pairs.index.names[:-2])}
+
+
+def _stubs(pairs: pd.DataFrame) -> dict[Foreign, Wording]:
+    return {**_by(pairs), "a": say("multiplicity.first"), "b": say("multiplicity.second")}
+
+
+def _adjustment(pairs: pd.DataFrame, adjust: Adjust) -> list[Message]:
+    by = list(_by(pairs).values())
+    return [say(f"multiplicity.{adjust}"), *[say("multiplicity.families", by=by)] * bool(by and adjust != "none")]
