@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -9,7 +10,9 @@ import pandas as pd
 
 from mvformula.analyses.discriminant.lda import LDAResults
 from mvformula.analyses.discriminant.linear import LDASolution
+from mvformula.analyses.discriminant.planes import Plane, linear_winners, spread_axes
 from mvformula.analyses.discriminant.qda import QDAResults
+from mvformula.analyses.discriminant.quadratic import QDASolution
 from mvformula.arrays import Foreign
 from mvformula.design.sample import Sample
 from mvformula.errors import check_number
@@ -34,6 +37,8 @@ def _linear(results: Fit) -> LDASolution:
 
 
 def _axis_label(rule: LDASolution, position: int) -> Wording:
+    if position >= len(rule.eigenvalues):
+        return say("plots.discriminant_spread_axis", number=position - len(rule.eigenvalues) + 1)
     name, roots = canvas.dimension(rule.dimensions[position]), rule.eigenvalues
     share = roots[position] / roots.sum() if roots.any() else np.nan
     return say("plots.discriminant_axis", name=name, share=share) if len(roots) > 1 else name
@@ -47,15 +52,16 @@ def space(results: Fit, ax: Axes | None, dims: Foreign = None, level: float = 0.
     if dims is None and len(rule.eigenvalues) == 1:
         return histogram(results, ax)
     check_number("level", level, 0, 0.9999)
-    return _scatter(
-        rule, results.rows.sample, ax, canvas.dimensions(dims or (1, 2), len(rule.eigenvalues), (2,)), level
-    )
+    chosen = canvas.dimensions(dims or (1, 2), len(rule.eigenvalues), (2,))
+    return _scatter(Plane(rule, rule.coef[:, chosen]), results.rows.sample, ax, chosen, level)
 
 
-def _scatter(rule: LDASolution, sample: Sample, ax: Axes | None, chosen: list[int], level: float | None) -> Axes:
+def _scatter(
+    plane: Plane, sample: Sample, ax: Axes | None, chosen: list[int], level: float | None, remark: Wording = ""
+) -> Axes:
     """Draw the rows and the centroids: with ellipses, or with no `level` for a territorial map."""
-    groups, centroids = rule.outcome, rule.centroids[:, chosen]
-    scores, codes = rule.scores(sample)[:, chosen], groups.observed(sample)
+    rule, groups, centroids = plane.linear, plane.linear.outcome, plane.centroids
+    scores, codes = plane.scores(sample), groups.observed(sample)
     ax = canvas.axes(ax, (6.2, 4.6))
     shown = points.thinning(ax, len(sample))
     points.scatter(ax, scores[shown], sample.take(shown), (str(groups.levels.name), sample.columns[groups.key]))
@@ -69,8 +75,7 @@ def _scatter(rule: LDASolution, sample: Sample, ax: Axes | None, chosen: list[in
         if level is None
         else say("plots.discriminant_ellipses", percent=100 * level),
     )
-    if level is None and len(rule.eigenvalues) > 2:
-        layout.remark(ax, say("plots.discriminant_others_at_zero"))
+    layout.remark(ax, remark)
     canvas.name_axes(ax, [_axis_label(rule, position) for position in chosen])
     names = Labels(ax, clearance=0.022)
     if len(groups.levels) > _MOST_GROUPS_TOLD_BY_COLOUR:
@@ -138,20 +143,24 @@ def histogram(results: Fit, ax: Axes | None, dim: int = 1, bins: int | None = No
     return ax
 
 
-def territories(results: LDAResults, ax: Axes | None, dims: Foreign = None) -> Axes:
-    """Shade the region that each group wins, with any other functions held at zero."""
-    if dims is None and len(results.eigenvalues) == 1:
+def territories(results: Fit, ax: Axes | None, dims: Foreign = None) -> Axes:
+    """Shade the region that each group wins on two axes, and say how that stands to the full rule."""
+    linear, rule, sample = _linear(results), results.solution, results.rows.sample
+    axes = np.hstack([linear.coef, spread_axes(rule, linear)]) if isinstance(rule, QDASolution) else linear.coef
+    if dims is None and axes.shape[1] == 1:
         return histogram(results, ax)
-    rule, chosen = results.solution, canvas.dimensions(dims or (1, 2), len(results.eigenvalues), (2,))
-    ax = _scatter(rule, results.rows.sample, ax, chosen, level=None)
+    chosen = canvas.dimensions(dims or (1, 2), axes.shape[1], (2,))
+    plane, remark = Plane(linear, axes[:, chosen]), say("plots.discriminant_others_at_zero")
+    classify = partial(linear_winners, linear, chosen)
+    if isinstance(rule, QDASolution):
+        classify = partial(plane.quadratic_winners, rule)
+        agrees = classify(plane.scores(sample)) == rule.predict(sample).argmax(axis=1)
+        remark = say("plots.discriminant_two_axes_alone", share=np.average(agrees, weights=sample.weights))
+    ax = _scatter(plane, sample, ax, chosen, None, remark if axes.shape[1] > 2 else "")
     layout.fix(ax)
     extent = (*ax.get_xlim(), *ax.get_ylim())
-    plane = np.stack(np.meshgrid(np.linspace(*extent[:2], 600), np.linspace(*extent[2:], 600)), axis=-1)
-    centroids = rule.offsets @ rule.functions
-    stretch = (rule.coef * rule.functions).sum(axis=0) / (rule.functions**2).sum(axis=0)
-    constants = np.log(rule.outcome.priors) - (centroids**2).sum(axis=1) / 2
-    winners = (plane @ (centroids / stretch)[:, chosen].T + constants).argmax(axis=-1)
-    shades = np.array([ink.tint(ink.colour(code), 0.2) for code in range(len(centroids))])[winners]
+    winners = classify(np.stack(np.meshgrid(np.linspace(*extent[:2], 600), np.linspace(*extent[2:], 600)), axis=-1))
+    shades = np.array([ink.tint(ink.colour(code), 0.2) for code in range(len(linear.offsets))])[winners]
     # Borders, for greyscale.
     shades[(np.gradient(winners, axis=0) != 0) | (np.gradient(winners, axis=1) != 0)] = ink.shade(0.7)
     ax.imshow(shades, extent=extent, origin="lower", zorder=0)

@@ -1,0 +1,88 @@
+"""Map a resample of the rows, and lay all the fit's points in that map over the fit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import orthogonal_procrustes
+from scipy.spatial.distance import squareform
+
+from mvformula.analyses.distance import pairs
+from mvformula.analyses.distance.metrics import Measure
+from mvformula.analyses.mds import placement, smacof
+from mvformula.analyses.mds.classical import Gram, with_constant
+from mvformula.analyses.mds.problem import Problem
+from mvformula.analyses.mds.quality import assess
+from mvformula.analyses.mds.stress import Stress
+from mvformula.arrays import Bools, Floats
+from mvformula.data.labels import PointLabels
+from mvformula.errors import DataError
+from mvformula.progress import Meter
+
+# Far finer than a resample differs from the fit.
+_TOLERANCE, _MOST_STEPS, _PLACED_WITHIN = 1e-4, 200, 1e-3
+
+
+@dataclass(frozen=True)
+class Remapper:
+    """Refits a map whose `points` were found from the rows of a `measure`."""
+
+    problem: Problem
+    measure: Measure
+    points: Floats
+
+    def remap(self, weights: Floats) -> tuple[Floats, float]:
+        """Return the points and the stress under other weights.
+
+        A row that is drawn twice is one heavier point, so no zero distance enters the fit. One that is not drawn is
+        placed in the finished map.
+        """
+        drawn, distances = weights > 0, self._distances(weights)
+        if drawn.sum() <= self.points.shape[1] + 1:
+            raise DataError("it has too few distinct points; lower ndim")
+        weights, given = weights[drawn], squareform(distances[np.ix_(drawn, drawn)], checks=False)
+        if not given.any() or np.isnan(distances[:, drawn]).any():
+            raise DataError("some of its rows have no distance, or all are identical")
+        loss = Stress(given, pairs.products(weights), self.problem.options.kind, self._twins(weights, drawn))
+        fit = self._classical if self.problem.options.method == "classical" else self._by_smacof
+        points, stress = fit(loss, weights, drawn, distances[:, drawn])
+        return laid_over(points, self.points, self.problem.weights), stress
+
+    def _distances(self, weights: Floats) -> Floats:
+        """Measure all the rows with what the metric learns from the drawn ones."""
+        ruler = self.measure.ruler
+        if ruler.transform is None and ruler.whitening is None and np.ndim(ruler.scale) == 0:
+            return squareform(self.problem.loss.given)
+        return squareform(self._relearned(weights).condensed(self.measure.rows.sample))
+
+    def _relearned(self, weights: Floats) -> Measure:
+        rows, labels = self.measure.rows, self.measure.roster.labels[weights > 0]
+        return Measure(rows.on(rows.sample.reweighted(weights)), PointLabels(labels), self.problem.options)
+
+    def _twins(self, weights: Floats, drawn: Bools) -> float:
+        """Count the pairs within a row that are two of its cases, and not one case drawn twice, on average."""
+        counts = self.problem.weighting.counts[drawn]
+        return float(np.maximum(weights * (weights - 1), 0) @ np.maximum(1 - 1 / counts, 0) / 2)
+
+    def _classical(self, loss: Stress, weights: Floats, drawn: Bools, distances: Floats) -> tuple[Floats, float]:
+        add = self.problem.options.add
+        constant = 0.0 if add is None else Gram(loss.given, weights).additive_constant(add)
+        own = Gram(with_constant(loss.given, add, constant), weights).points(self.points.shape[1], 1e-6)[1]
+        distances = with_constant(distances, add, constant)
+        distances[drawn, np.arange(len(own))] = 0
+        mean_squares = distances[drawn] ** 2 @ weights / weights.sum()
+        return placement.by_projection(distances, mean_squares, own, weights), assess(loss, own, weights)[0].stress
+
+    def _by_smacof(self, loss: Stress, weights: Floats, drawn: Bools, distances: Floats) -> tuple[Floats, float]:
+        with Meter("Lowering stress") as meter:
+            run = smacof.minimise(loss, self.points[drawn], _TOLERANCE, _MOST_STEPS, meter)
+        points, targets = np.empty_like(self.points), assess(loss, run.points, weights)[1].targets(distances[~drawn])
+        points[drawn] = run.points
+        points[~drawn] = placement.by_majorisation(targets, run.points, weights, _PLACED_WITHIN)
+        return points, run.stress
+
+
+def laid_over(points: Floats, target: Floats, weights: Floats) -> Floats:
+    """Shift, turn, mirror and scale a map to fit a centred target, by weighted least squares."""
+    points = points - np.average(points, axis=0, weights=weights)
+    turn, overlap = orthogonal_procrustes(points * weights[:, None], target)
+    return np.asarray(points @ turn * overlap / (weights @ points**2).sum())
