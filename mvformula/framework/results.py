@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import inspect
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from functools import partial
 from os import PathLike
@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from statsmodels.base import model as statsmodels_base
 
-from mvformula.arrays import Floats, Foreign, Label
+from mvformula.arrays import Floats, Foreign, Ints, Label
 from mvformula.caller import uses_caller
 from mvformula.data.source import Source
 from mvformula.design.design import Design
@@ -32,7 +32,7 @@ from mvformula.framework.model import ANALYSES, Model
 from mvformula.framework.options import Options
 from mvformula.framework.printout import Printout, Tables
 from mvformula.framework.weighted import weight_checks, weighted_report, weighted_table
-from mvformula.inference.bootstrap import Bootstrap, Names, Resampler
+from mvformula.inference.bootstrap import Bootstrap, Estimates, Names, Resampler
 from mvformula.inference.capabilities import Quantity, Reads, Resamples
 from mvformula.inference.checks import Check
 from mvformula.inference.tests import make_tests
@@ -366,12 +366,17 @@ class Results(Printable, statsmodels_base.Results, Generic[Asked, Solution]):  #
         Returns
         -------
         Bootstrap
-            With `table` and `summary()`; `["loadings"]` picks one quantity.
+            With `table`, `summary()` and `report()`; `["loadings"]` picks one quantity.
         """
         model, fitted = self.model, self.solution
         if not isinstance(fitted, Resamples):
-            raise NotApplicableError(f"{model.name} has no estimates to bootstrap. See permutation_test().")
-        estimates = fitted.estimates()
+            way_out = " See permutation_test()." * hasattr(self, "permutation_test")
+            raise NotApplicableError(f"{model.name} has no estimates to bootstrap.{way_out}")
+        return self._resampler(
+            fitted.estimates(), lambda sample: model.resample(self.rows.on(sample), fitted), model.strata(fitted)
+        ).run(n, level, seed, [*model.facts(), *model.resample_facts(fitted)])
+
+    def _resampler(self, estimates: Estimates, refit: Callable[[Sample], Estimates], strata: Ints | None) -> Resampler:
         frames = {quantity: self._labelled(quantity, values) for quantity, values in estimates.items()}
         long = _long({quantity.name: frame for quantity, frame in frames.items()})
         axes = {quantity: frame.axes for quantity, frame in frames.items()}
@@ -380,10 +385,10 @@ class Results(Printable, statsmodels_base.Results, Generic[Asked, Solution]):  #
             estimates,
             pd.MultiIndex.from_frame(long.drop(columns="estimate")),
             Names(axes, self.design.glossary, self.printout.dimension_titles()),
-            lambda sample: model.resample(self.rows.on(sample), fitted),
-            model.strata(fitted),
+            refit,
+            strata,
             self._established,
-        ).run(n, level, seed, [*model.facts(), *model.resample_facts(fitted)])
+        )
 
     def _labelled(self, quantity: Quantity, values: Floats) -> pd.DataFrame:
         if quantity.labels is not None:

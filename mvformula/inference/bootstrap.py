@@ -12,11 +12,14 @@ from mvformula.design.sample import Sample
 from mvformula.errors import DataError, MVFormulaError, check_choice, check_number, check_seed
 from mvformula.inference.capabilities import Quantity
 from mvformula.inference.intervals import correlation_limits, percentile_limits, widened
-from mvformula.locale import Wording, say
+from mvformula.locale import Wording, marked, named, say
+from mvformula.locale.markup import Prose
 from mvformula.locale.names import Glossary
+from mvformula.locale.voice import speaking
 from mvformula.memory import check_fits
 from mvformula.numerics.alignment import alignment
 from mvformula.output.cells import Kind, write_column
+from mvformula.output.defaults import voice_for
 from mvformula.output.summary import Fact, Printable, Summary, SummaryOptions
 from mvformula.output.table import Table
 from mvformula.progress import progress
@@ -30,6 +33,7 @@ _STRENGTHS: dict[str, tuple[Callable[[Floats], Floats], Callable[[Floats], Float
     "eigenvalue": (lambda root: np.sqrt(1 - 1 / (1 + root)), lambda r: r**2 / (1 - r**2)),
 }
 _KINDS: dict[str, Kind] = {"number": "number", "bounded": "bounded", "correlation": "bounded", "square": "bounded"}
+_MOST_REPORTED = 6
 _INTERCEPT: Mapping[Label, Wording] = {"Intercept": say("symbols.intercept")}
 _COLUMNS = {
     ("", "estimate"): say("bootstrap.estimate"),
@@ -47,6 +51,24 @@ class Names:
     axes: Mapping[Quantity, Sequence[pd.Index]]
     glossary: Glossary
     dimensions: Mapping[Label, Wording]
+
+    def of_values(self, quantity: Quantity) -> list[list[Wording]]:
+        """Name each of a quantity's values, column by column. A lone column needs no name."""
+
+        def word(role: str, label: Label) -> Wording:
+            parts = label if isinstance(label, tuple) else (label,)
+            if role not in ("variable", "response"):
+                return self.dimensions.get(label) or say("fields.level", level=": ".join(map(str, parts)))
+            if len(parts) > 1:
+                return say("fields.category", item=named(parts[0]), category=parts[1])
+            return _INTERCEPT.get(label) or named(label)
+
+        rows, columns = self.axes[quantity]
+        return [
+            [word(quantity.rows, row), *[word(quantity.columns, column)] * (len(columns) > 1)]
+            for column in columns
+            for row in rows
+        ]
 
     def table(self, quantity: Quantity, frame: pd.DataFrame) -> Table:
         """Head a quantity's rows, which run column by column. A lone column needs no heading."""
@@ -95,6 +117,7 @@ class Bootstrap(Printable):
     _names: Names
     _level: float
     _facts: Sequence[Fact]
+    _is_stratified: bool
 
     def __getitem__(self, quantity: str) -> pd.DataFrame:
         check_choice("quantity", quantity, [each.name for each in self._names.axes])
@@ -106,6 +129,45 @@ class Bootstrap(Printable):
         if single := [each for each in self._names.axes if each.among]:
             tables = {"coefficients": self._shared_table(single), **tables}
         return Summary(say("bootstrap.title"), self._facts, tables, glossary=self._names.glossary, **options)
+
+    def report(self, labels: Mapping[Label, str] | None = None, lang: str | None = None) -> str:
+        """Say how the intervals were found, and give those of each quantity that has up to six values.
+
+        Parameters
+        ----------
+        labels : mapping, optional
+            A printed label for each variable's name.
+        lang : {"en", "ja", "ko"}, optional
+
+        Returns
+        -------
+        str
+        """
+        few = [each for each in self._names.axes if len(self[each.name]) <= _MOST_REPORTED]
+        with speaking(voice_for(self._names.glossary, lang, labels)):
+            return Prose.of(marked(say("fit.report", sentences=[*self._method(), *map(self._sentence, few)])))
+
+    def _method(self) -> list[Wording]:
+        drawn = {"n": len(self.samples), "percent": 100 * self._level}
+        if all(each.scale == "choice" for each in self._names.axes):
+            return [say("bootstrap.report_selection", **drawn)]
+        method = say("bootstrap.report_by_group" if self._is_stratified else "bootstrap.report", **drawn)
+        return [method, *[say("bootstrap.report_aligned")] * any(each.is_directed for each in self._names.axes)]
+
+    def _sentence(self, quantity: Quantity) -> Wording:
+        frame, values = self[quantity.name], list[Wording]()
+        for row in frame.to_dict("records"):
+            if quantity.scale == "choice":
+                values.append(say("bootstrap.report_share", share=row["mean"]))
+                continue
+            numbers = [row["estimate"], row["lower"], row["upper"]]
+            estimate, lower, upper = write_column(numbers, _KINDS.get(quantity.scale, "estimate"), 2)
+            percent = 100 * self._level
+            values.append(say("bootstrap.report_value", estimate=estimate, lower=lower, upper=upper, percent=percent))
+        if not quantity.among:
+            names = zip(self._names.of_values(quantity), values, strict=True)
+            values = [say("bootstrap.report_named", names=own, value=value) for own, value in names]
+        return say("bootstrap.report_quantity", title=quantity.title, values=values)
 
     def _shared_table(self, single: Sequence[Quantity]) -> Table:
         tables = {each.name: self._table_of(each) for each in single}
@@ -170,8 +232,7 @@ class Resampler:
         samples, limits, stated = self._draw(n, seed), [], list[Fact]()
         is_canonical = any(quantity.scale in _STRENGTHS for quantity in self.estimates)
         established = self.established(level, seed) if is_canonical else 0
-        sums = self.sample.weighting.power_sums
-        wide = level if sums is None else widened(level, sums[0], sums[2] ** 2 / sums[4])
+        wide = self.share_within(level)
         for quantity, own in zip(self.estimates, self._places(), strict=True):
             if quantity.scale in _STRENGTHS:
                 to_r, from_r = _STRENGTHS[quantity.scale]
@@ -188,7 +249,12 @@ class Resampler:
         if len(samples) < n:
             stated.append((say("bootstrap.left_out"), say("bootstrap.unfitted", count=n - len(samples))))
         stated = [*facts, *self._choices(n, level, seed), *stated]
-        return Bootstrap(pd.DataFrame(columns, self.index), samples, self.names, level, stated)
+        return Bootstrap(pd.DataFrame(columns, self.index), samples, self.names, level, stated, self.strata is not None)
+
+    def share_within(self, level: float) -> float:
+        """Return the share of the resamples that limits must hold; under sampling weights it is above the level."""
+        sums = self.sample.weighting.power_sums
+        return level if sums is None else widened(level, sums[0], sums[2] ** 2 / sums[4])
 
     def _places(self) -> list[Ints]:
         ends = np.cumsum([values.size for values in self.estimates.values()])

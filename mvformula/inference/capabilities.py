@@ -13,7 +13,7 @@ from mvformula.locale import Wording
 from mvformula.records import record
 
 Scale: TypeAlias = Literal["estimate", "number", "bounded", "size", "correlation", "square", "eigenvalue", "choice"]
-Role: TypeAlias = Literal["variable", "response", "group", "category", "dimension"]
+Role: TypeAlias = Literal["variable", "response", "group", "category", "dimension", "point"]
 
 
 @record
@@ -107,7 +107,7 @@ class Quantity:
         `"choice"` is 0 or 1.
     is_directed : bool
         Whether it has a column per dimension, of arbitrary order and sign. The first such guides the alignment.
-    rows, columns : {"variable", "response", "group", "category", "dimension"}
+    rows, columns : {"variable", "response", "group", "category", "dimension", "point"}
         What its labels are, for print. Of rows with an item and a category, the item is the variable.
     among : str or Text
         For a single number, the title of a table that it shares with others. Its own `title` then heads its row.

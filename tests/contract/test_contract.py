@@ -198,7 +198,7 @@ class TestReporting:
 
     def test_bootstrap_is_seeded(self, analysis):
         res = analysis.fit()
-        if analysis.model in (mv.MDS, mv.Cluster):
+        if analysis.model is mv.Cluster:
             with refused("bootstrap", error=mv.NotApplicableError):
                 res.bootstrap(n=20)
             return
@@ -206,6 +206,8 @@ class TestReporting:
         assert np.isfinite(found.table).all(axis=None)
         assert (found.table["lower"] <= found.table["upper"]).all()
         assert "seed 0" in found.summary().as_text()
+        for lang in ("en", "ja", "ko"):
+            assert str(len(found.samples)) in found.report(lang=lang)
         np.testing.assert_array_equal(res.bootstrap(n=20).samples, found.samples)
         assert not np.array_equal(res.bootstrap(n=20, seed=1).samples, found.samples)
 

@@ -22,7 +22,7 @@ def resampled(res):
     if hasattr(res, "cross_validate"):
         held = res.cross_validate(4)
         found["folds"] = held.proba if hasattr(held, "proba") else held.predicted
-    if not isinstance(res.model, mv.MDS) and hasattr(res.solution, "estimates"):
+    if isinstance(res.model, mv.MDS) or hasattr(res.solution, "estimates"):
         found["bootstrap"] = res.bootstrap(5).table
     if hasattr(res, "permutation_test"):
         found["shuffles"] = res.permutation_test(9)

@@ -18,11 +18,11 @@ def by_projection(distances: Floats, mean_squares: Floats, points: Floats, weigh
     return (mean_squares - distances**2) @ (points * weights[:, None]) / np.where(spread > 0, 2 * spread, np.inf)
 
 
-def by_majorisation(targets: Floats, points: Floats, weights: Floats) -> Floats:
+def by_majorisation(targets: Floats, points: Floats, weights: Floats, tolerance: float = 1e-8) -> Floats:
     """Find where each row of target distances (NaN if unknown) has least stress: the best of several starts."""
     if len(targets) > _MOST_ROWS:
         parts = np.split(targets, range(_MOST_ROWS, len(targets), _MOST_ROWS))
-        return np.concatenate([by_majorisation(part, points, weights) for part in parts])
+        return np.concatenate([by_majorisation(part, points, weights, tolerance) for part in parts])
     size = np.sqrt(np.average(points**2, axis=0, weights=weights).mean())
     nearest = points[np.nan_to_num(targets, nan=np.inf).argmin(axis=1)]
     weights = np.where(np.isnan(targets), 0, weights)
@@ -37,7 +37,7 @@ def by_majorisation(targets: Floats, points: Floats, weights: Floats) -> Floats:
             ratios = pulls[moving] / np.where(distances > 1e-12 * size, distances, np.inf)
             step = centres[moving] + (ratios.sum(axis=1, keepdims=True) - 1) * places[moving] - ratios @ points
             places[moving] += step
-            if not len(moving := moving[np.abs(step).max(axis=1) > 1e-8 * size]):
+            if not len(moving := moving[np.abs(step).max(axis=1) > tolerance * size]):
                 break
         stress = np.sum(weights * (cdist(places, points) - targets) ** 2, axis=1)
         better = (stress < least * (1 - 1e-9)) & weights.any(axis=1)

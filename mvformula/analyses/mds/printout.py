@@ -1,6 +1,6 @@
 """What a map prints."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
@@ -170,6 +170,9 @@ class MDSPrintout(Printout[MDSResults]):
             label, is_weighted = str(results.roster.labels[point]), results.design.weight_scale.is_unequal
             note = say("mds.worst_for_weight" if is_weighted else "mds.worst", label=label)
             yield Check("worst_point", share, flagged=heavy, note=note)
+
+    def dimension_titles(self) -> Mapping[Label, Wording]:
+        return dimension_headings(self.results.points.columns)
 
     def compared(self) -> Compared:
         return Compared("Coordinates", say("mds.coordinates"), self.results.points, self.results.points, "procrustes")

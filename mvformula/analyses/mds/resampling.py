@@ -1,6 +1,7 @@
 """Map a resample of the rows, and lay all the fit's points in that map over the fit."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
@@ -8,16 +9,22 @@ from scipy.spatial.distance import squareform
 
 from mvformula.analyses.distance import pairs
 from mvformula.analyses.distance.metrics import Measure
+from mvformula.analyses.distance.options import DistanceOptions
 from mvformula.analyses.mds import placement, smacof
 from mvformula.analyses.mds.classical import Gram, with_constant
-from mvformula.analyses.mds.problem import Problem
+from mvformula.analyses.mds.problem import MOST_POINTS_PAIRED, Problem
 from mvformula.analyses.mds.quality import assess
 from mvformula.analyses.mds.stress import Stress
 from mvformula.arrays import Bools, Floats
 from mvformula.data.labels import PointLabels
-from mvformula.errors import DataError
+from mvformula.design.sample import Sample
+from mvformula.errors import DataError, NotApplicableError, TooLargeError
+from mvformula.inference.capabilities import Quantity
+from mvformula.locale import say
 from mvformula.progress import Meter
 
+_POINTS = Quantity("points", say("mds.resampled_points"), rows="point", notes=(say("mds.resampled_note"),))
+_STRESS = Quantity("stress", say("mds.stress"), "bounded", labels=("stress",), among=say("mds.resampled_fit"))
 # Far finer than a resample differs from the fit.
 _TOLERANCE, _MOST_STEPS, _PLACED_WITHIN = 1e-4, 200, 1e-3
 
@@ -30,12 +37,41 @@ class Remapper:
     measure: Measure
     points: Floats
 
-    def remap(self, weights: Floats) -> tuple[Floats, float]:
-        """Return the points and the stress under other weights.
+    @classmethod
+    def of(cls, problem: Problem, points: Floats) -> Self:
+        """Refuse a map that has no rows to resample, or no one place to converge to."""
+        if (measure := problem.rows.measure) is None:
+            raise NotApplicableError(
+                "The bootstrap resamples rows, and this map came from a distance matrix, which has none. Map the rows "
+                "with mds(formula, data), or see permutation_test()."
+            )
+        if problem.is_sampled:
+            raise TooLargeError(f"The bootstrap needs every pair; the limit here is {MOST_POINTS_PAIRED:,} points.")
+        if problem.options.pair_weights is not None or not (problem.loss.weights is None or problem.loss.weights.all()):
+            raise NotApplicableError(
+                "The bootstrap places each row that a resample lacks by all its distances alike, so it takes neither "
+                "pair_weights nor missing distances. Refit without them."
+            )
+        if measure.ruler.whitening is not None and measure.ruler.whitening.shape[1] > points.shape[1]:
+            raise NotApplicableError(
+                "Mahalanobis distances spread alike in every direction, so the map's plane is arbitrary and has no "
+                "bootstrap. Use metric='euclidean', standardize=True."
+            )
+        pairs.check_pairs_fit(len(points), 12)
+        return cls(problem, measure, points)
+
+    def estimates(self, stress: float) -> dict[Quantity, Floats]:
+        """Return what the bootstrap follows, for the fit itself."""
+        return {_POINTS: self.points, _STRESS: np.array([stress])}
+
+    def refit(self, sample: Sample) -> dict[Quantity, Floats]:
+        """Return the same for a resample.
 
         A row that is drawn twice is one heavier point, so no zero distance enters the fit. One that is not drawn is
         placed in the finished map.
         """
+        assert sample.table_weights is not None
+        weights = sample.table_weights[self.problem.rows.sample.rows]
         drawn, distances = weights > 0, self._distances(weights)
         if drawn.sum() <= self.points.shape[1] + 1:
             raise DataError("it has too few distinct points; lower ndim")
@@ -45,7 +81,7 @@ class Remapper:
         loss = Stress(given, pairs.products(weights), self.problem.options.kind, self._twins(weights, drawn))
         fit = self._classical if self.problem.options.method == "classical" else self._by_smacof
         points, stress = fit(loss, weights, drawn, distances[:, drawn])
-        return laid_over(points, self.points, self.problem.weights), stress
+        return {_POINTS: laid_over(points, self.points, self.problem.weights), _STRESS: np.array([stress])}
 
     def _distances(self, weights: Floats) -> Floats:
         """Measure all the rows with what the metric learns from the drawn ones."""
@@ -55,8 +91,14 @@ class Remapper:
         return squareform(self._relearned(weights).condensed(self.measure.rows.sample))
 
     def _relearned(self, weights: Floats) -> Measure:
-        rows, labels = self.measure.rows, self.measure.roster.labels[weights > 0]
-        return Measure(rows.on(rows.sample.reweighted(weights)), PointLabels(labels), self.problem.options)
+        rows, labels, asked = (
+            self.measure.rows,
+            self.measure.roster.labels[weights > 0],
+            self.measure.origin.measurement,
+        )
+        # Distances may have been measured with other weights than the map has.
+        sample = rows.sample.reweighted(rows.sample.weights * weights / self.problem.weights)
+        return Measure(rows.on(sample), PointLabels(labels), DistanceOptions(**vars(asked)))
 
     def _twins(self, weights: Floats, drawn: Bools) -> float:
         """Count the pairs within a row that are two of its cases, and not one case drawn twice, on average."""
@@ -77,7 +119,8 @@ class Remapper:
             run = smacof.minimise(loss, self.points[drawn], _TOLERANCE, _MOST_STEPS, meter)
         points, targets = np.empty_like(self.points), assess(loss, run.points, weights)[1].targets(distances[~drawn])
         points[drawn] = run.points
-        points[~drawn] = placement.by_majorisation(targets, run.points, weights, _PLACED_WITHIN)
+        if len(targets):
+            points[~drawn] = placement.by_majorisation(targets, run.points, weights, _PLACED_WITHIN)
         return points, run.stress
 
 

@@ -16,6 +16,8 @@ from mvformula.analyses.mds.permutation import permutation_test
 from mvformula.analyses.mds.problem import MOST_POINTS_PAIRED, Problem
 from mvformula.analyses.mds.procrustes import Procrustes, procrustes
 from mvformula.analyses.mds.quality import Transformation, assess
+from mvformula.analyses.mds.regions import MapBootstrap
+from mvformula.analyses.mds.resampling import Remapper
 from mvformula.analyses.mds.solution import MapQuality, MapSolution
 from mvformula.arrays import Floats, Foreign
 from mvformula.caller import uses_caller
@@ -263,6 +265,37 @@ class MDSResults(ResultsOnDistances[MDSOptions, MapSolution]):
     def _per_row(self, sample: Sample) -> list[pd.DataFrame]:
         points = self._placer.by_variables(sample) if sample.padded else self.solution.points.copy()
         return [sample.frame(points, self._dimensions)]
+
+    def bootstrap(self, n: int = 999, level: float = 0.95, seed: int | None = 0) -> MapBootstrap:
+        """Map resampled rows, for intervals of the points and of the stress. A map of given distances has none.
+
+        Each resample is fitted from this map, takes in the rows that it lacks, and is laid over this map by Procrustes.
+        So an interval says where a row with these values would lie if the map came from the whole population.
+
+        Parameters
+        ----------
+        n : int
+            The number of resamples.
+        level : float
+            The coverage of the intervals and regions.
+        seed : int or None
+
+        Returns
+        -------
+        MapBootstrap
+            With `table`, `summary()`, `report()`, and the points' ellipses in `regions()` and `plot()`.
+
+        Examples
+        --------
+        >>> import mvformula as mv
+        >>> res = mv.mds("~ .", mv.datasets.load("usarrests"), standardize=True)
+        >>> res.bootstrap(99).regions().shape
+        (50, 5)
+        """
+        maps = Remapper.of(self.problem, self.solution.points)
+        resampler = self._resampler(maps.estimates(self.stress), maps.refit, None)
+        found = resampler.run(n, level, seed, self._data_facts())
+        return MapBootstrap(**vars(found), _points=self.points, _quantile=resampler.share_within(level))
 
     def permutation_test(self, n: int = 999, seed: int | None = 0) -> pd.DataFrame:
         """Test that the stress is lower than chance: shuffle each variable, or else the distances, and refit.
