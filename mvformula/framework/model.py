@@ -73,6 +73,8 @@ class Model(Options, statsmodels_base.Model, Generic[S, R]):  # type: ignore[mis
     """A formula of the shape that this analysis needs."""
     takes_covariance: ClassVar[bool] = False
     takes_dask: ClassVar[bool] = True
+    needs_right: ClassVar[bool] = True
+    """Whether `y ~ 1` is refused."""
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -165,6 +167,10 @@ class Model(Options, statsmodels_base.Model, Generic[S, R]):  # type: ignore[mis
 
     def read(self, data: Foreign) -> Rows:
         """Apply the formula to the data."""
+        return Rows.read(*self.request(data))
+
+    def request(self, data: Foreign) -> tuple[Request, Source]:
+        """Parse the formula, and say what to read from which table."""
         if not isinstance(self.formula, str):
             raise FormulaError(
                 f"The formula comes first, as text such as '{self.example}'; got {type(self.formula).__name__}."
@@ -180,11 +186,11 @@ class Model(Options, statsmodels_base.Model, Generic[S, R]):  # type: ignore[mis
             parse(self.formula, source, self.covariates(), self.reserved(source)),
             self.example[0] != "~",
         )
-        if not formula.right or bool(formula.left) != has_left:
+        if (self.needs_right and not formula.right) or bool(formula.left) != has_left:
             shape = "variables on both sides" if has_left else "variables on the right only"
             raise FormulaError(f"This analysis needs {shape}, as in '{self.example}'; got '{self.formula}'.")
         weights = source.adopt_weights(self.weights)
-        return Rows.read(Request(formula, self.roles(formula), weights, self.missing, self.weight_type), source)
+        return Request(formula, self.roles(formula), weights, self.missing, self.weight_type), source
 
     @uses_caller
     def fit(self) -> R:
