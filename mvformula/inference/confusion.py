@@ -21,10 +21,14 @@ def most_probable(log_odds: Floats) -> Ints:
 
 @record
 class Confusion:
-    """The `weights` and the `cases`, with actual classes down and predicted ones across. Tables add."""
+    """The `weights` and the `cases`, with actual classes down and predicted ones across. Tables add.
+
+    Under sampling weights, `squares` sums the squares of the cases' weights. An early file lacks it.
+    """
 
     weights: Floats
     cases: Floats
+    squares: Floats | None = None
 
     @classmethod
     def of(cls, actual: Ints, log_odds: Floats, weighting: Weights) -> "Confusion":
@@ -36,10 +40,29 @@ class Confusion:
             return np.bincount(cells, values, size * size).reshape(size, size).astype(float)
 
         weights = count(weighting.values)
-        return cls(weights, weights if weighting.sampling is None else count(weighting.counts))
+        if weighting.sampling is None:
+            return cls(weights, weights)
+        return cls(weights, count(weighting.counts), count(weighting.values * weighting.sampling))
 
     def __add__(self, other: "Confusion") -> "Confusion":
-        return Confusion(self.weights + other.weights, self.cases + other.cases)
+        squares = None if self.squares is None or other.squares is None else self.squares + other.squares
+        return Confusion(self.weights + other.weights, self.cases + other.cases, squares)
+
+    def __truediv__(self, repeats: int) -> "Confusion":
+        squares = None if self.squares is None else self.squares / repeats
+        return Confusion(self.weights / repeats, self.cases / repeats, squares)
+
+    @property
+    def is_weighted(self) -> bool:
+        """Whether the cases have sampling weights."""
+        return not np.array_equal(self.weights, self.cases)
+
+    @property
+    def kappa(self) -> float:
+        """Cohen's kappa; NaN where chance leaves no miss."""
+        apart = 1 - np.eye(len(self.weights))
+        expected = self.weights.sum(axis=1) @ apart @ self.weights.sum(axis=0) / self.weights.sum()
+        return float(1 - (self.weights * apart).sum() / expected) if expected else np.nan
 
     @property
     def hit_rate(self) -> float:
@@ -56,7 +79,7 @@ class Confusion:
 
     def table(self, scheme: Wording, levels: pd.Index) -> Table:
         """Declare the cases and their totals, beside weighted row percentages. `scheme` is how rows were held out."""
-        kind, total = "plain" if np.array_equal(self.weights, self.cases) else "weighted", "Total"
+        kind, total = "weighted" if self.is_weighted else "plain", "Total"
         while total in list(levels):
             total += "_"
         index = pd.Index([*levels, total], name="Actual", tupleize_cols=False)

@@ -1,6 +1,6 @@
 """What a cross-validation returns: the predictions of the rows that fits did not see, pooled over the folds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
@@ -10,16 +10,23 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from mvformula.arrays import Array, Floats, Foreign, Ints, Places
+from mvformula.arrays import Array, Floats, Foreign, Ints, Label, Places
 from mvformula.design.sample import Sample
 from mvformula.design.weights import Weights
+from mvformula.inference.accuracy import Trial
 from mvformula.inference.capabilities import Classes, Numbers
 from mvformula.inference.confusion import Confusion, most_probable
-from mvformula.locale import Wording, english, say
+from mvformula.inference.judged import Judged
+from mvformula.inference.ranking import Area, Predictions, Ranking
+from mvformula.inference.reported import prose
+from mvformula.locale import Message, Wording, english, say
 from mvformula.locale.names import Glossary
 from mvformula.output.cells import Kind
 from mvformula.output.summary import Printable, Summary, SummaryOptions
 from mvformula.output.table import Table
+
+_ONE_FIT = ("validation.share", "validation.marked", "validation.other_rows")
+"""The schemes in which nothing is pooled."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -32,9 +39,16 @@ class _HeldOut(Printable):
         """How the rows were held out."""
         return english(self._scheme)
 
+    def _sentences(self) -> list[Wording]:
+        raise NotImplementedError
+
+    def report(self, labels: Mapping[Label, str] | None = None, lang: str | None = None) -> str:
+        """Put the held-out results in APA-style sentences. The parameters are those of `Results.report`."""
+        return prose(self._sentences(), self._glossary, labels, lang)
+
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Validation(_HeldOut):
+class Validation(_HeldOut, Judged):
     """How well rows are classified by a fit that did not see them.
 
     Attributes
@@ -46,6 +60,22 @@ class Validation(_HeldOut):
     _classified: Confusion
     _levels: pd.Index
     proba: pd.DataFrame
+    _predicted: Predictions | None = None
+
+    def _trial(self) -> Trial:
+        found, scheme = self._predicted, self._scheme
+        is_pooled = not (isinstance(scheme, Message) and scheme.id.startswith(_ONE_FIT))
+        is_grouped, repeats = (found.groups is not None, found.repeats) if found else (False, 1)
+        return Trial(self._levels, self._glossary, scheme, is_pooled, is_grouped=is_grouped, repeats=repeats)
+
+    def _counts(self) -> Confusion:
+        return self._classified
+
+    def _predictions(self) -> Predictions | None:
+        return self._predicted
+
+    def _area(self) -> Area | None:
+        return Ranking.of(self._predicted, 1).area() if self._predicted and len(self._levels) == 2 else None
 
     @property
     def confusion(self) -> pd.DataFrame:
@@ -63,9 +93,17 @@ class Validation(_HeldOut):
         return self._classified.hit_rate
 
     def summary(self, **options: Unpack[SummaryOptions]) -> Summary:
-        """Return the confusion table with its hit rate."""
-        table = self._classified.table(self._scheme, self._levels)
-        return Summary("", (), {"confusion": table}, glossary=self._glossary, **options)
+        """Return the confusion table with its hit rate, and the accuracy. The options are those of `Results.summary`."""
+        accuracy = self._accuracy()
+        tables = {
+            "confusion": lambda: self._classified.table(self._scheme, self._levels),
+            "accuracy": lambda: accuracy.short_table(self._area()) if len(self._levels) == 2 else accuracy.table(),
+        }
+        return Summary("", (), tables, glossary=self._glossary, **options)
+
+    def _sentences(self) -> list[Wording]:
+        rate = say("accuracy.hit_rate_reported", rate=self.hit_rate, scheme=self._scheme)
+        return [rate, *self._accuracy().report(self._area())]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -88,6 +126,9 @@ class RegressionValidation(_HeldOut):
     def rmse(self) -> float:
         """The root mean squared error."""
         return float(np.sqrt(self.mse))
+
+    def _sentences(self) -> list[Wording]:
+        return [say("accuracy.error_reported", scheme=self._scheme, rmse=self.rmse, rsquared=self.rsquared)]
 
     def summary(self, **options: Unpack[SummaryOptions]) -> Summary:
         """Return the error as a table."""
@@ -146,11 +187,39 @@ def rsquared_of(errors: Floats, outcome: Numbers, sample: Sample, weights: Float
     return np.asarray(1 - errors / np.where(variances > 0, variances, np.nan))
 
 
+def predictions_in(folds: Sequence[Fold], labels: pd.Index) -> Predictions:
+    """Join the folds of some labelled rows, of which those in no fold are left out."""
+
+    def joined(parts: Iterable[Foreign]) -> Foreign:
+        arrays = list(parts)
+        return arrays[0] if len(arrays) == 1 or arrays[0] is None else np.concatenate(arrays)
+
+    rows = None
+    if len(folds) > 1 or len(folds[0].observed) < len(labels) or not isinstance(folds[0].places, slice):
+        rows = joined(np.r_[fold.places] for fold in folds)
+        is_held = np.bincount(rows, minlength=len(labels)) > 0
+        rows, labels = (is_held.cumsum() - 1)[rows], labels[is_held]
+    priors = None
+    if any(fold.log_priors is not None and (len(folds) > 1 or fold.log_priors.ndim > 1) for fold in folds):
+        priors = joined(np.broadcast_to(np.asarray(fold.log_priors), fold.predicted.shape) for fold in folds)
+    return Predictions(
+        joined(fold.observed for fold in folds),
+        joined(fold.predicted for fold in folds),
+        Weights(joined(fold.weights for fold in folds), joined(fold.weighting.sampling for fold in folds)),
+        labels,
+        rows,
+        priors,
+        joined(fold.groups for fold in folds),
+        1 + max(fold.repeat for fold in folds),
+    )
+
+
 def pool(
     glossary: Glossary, scheme: Wording, sample: Sample, outcome: Numbers | Classes, folds: Iterable[Fold]
 ) -> Validation | RegressionValidation:
     """Score the folds together. A row whose cases fell in several folds gets their mean prediction."""
     classifies, totals = isinstance(outcome, Classes), list[Foreign]()
+    folds, labels = list(folds), sample.index
     counted, pooled = np.zeros(len(sample)), np.zeros((len(sample), len(outcome.names)))
     for fold in folds:
         totals.append(fold.confusion if classifies else fold.weights @ fold.losses)
@@ -163,7 +232,8 @@ def pool(
         sample, pooled, counted = sample.take(places), pooled[places], counted[places]
     frame, total = sample.frame(pooled, outcome.names), reduce(add, totals)
     if isinstance(outcome, Classes):
-        return Validation(scheme, glossary, total, outcome.levels, frame)
+        found = predictions_in(folds, labels)
+        return Validation(scheme, glossary, total / found.repeats, outcome.levels, frame, found)
     errors = total / counted.sum()
     rsquared = float(rsquared_of(errors, outcome, sample, counted).mean())
     return RegressionValidation(

@@ -28,7 +28,9 @@ from mvformula.framework.answers import dummied, dummy_facts, dummy_sentences
 from mvformula.framework.printout import Compared, Printout, Tables, set_aside_fact, set_aside_sentence, with_headings
 from mvformula.framework.weighted import weighted_heading
 from mvformula.inference import assumptions
+from mvformula.inference.accuracy import Accuracy, Trial
 from mvformula.inference.checks import Check
+from mvformula.inference.roc import roc
 from mvformula.inference.validation import scheme_of
 from mvformula.locale import Wording, named, say
 from mvformula.output.cells import Kind
@@ -117,6 +119,15 @@ class ClassifierPrintout(Printout[Fit]):
         else:
             yield say("discriminant.classified_folds", folds=held.folds, **rates)
         yield say("discriminant.chance", majority=results.shares.max())
+        if accuracy := self._of_two_groups():
+            yield from accuracy.sentences(held.area)
+
+    def _of_two_groups(self) -> Accuracy | None:
+        """Return the held-out accuracy, if there are two groups."""
+        held, levels = self.results.held_out, self.results.solution.outcome.levels
+        if not held.classified or len(levels) > 2:
+            return None
+        return Accuracy(held.classified, Trial(levels, self.results.design.glossary, scheme_of(held.folds), True))
 
     def _group_table(self) -> Table:
         results = self.results
@@ -137,6 +148,8 @@ class ClassifierPrintout(Printout[Fit]):
         }
         if held.classified:
             tables[f"confusion_{self._prefix}"] = partial(held.classified.table, scheme_of(held.folds), levels)
+        if accuracy := self._of_two_groups():
+            tables["accuracy"] = partial(accuracy.short_table, held.area)
         if results.rows.are_present:
             tables["casewise"] = partial(casewise_table, results.solution, results.rows)
         return tables
@@ -163,7 +176,7 @@ class LDAPrintout(ClassifierPrintout[LDAResults]):
 
     title = say("discriminant.linear")
     headline = "eigenvalues"
-    plots = (plots.space, plots.histogram, plots.territories, plots.structure)
+    plots = (plots.space, plots.histogram, plots.territories, plots.structure, roc)
 
     def facts(self) -> Iterator[Fact]:
         yield from super().facts()
@@ -323,7 +336,7 @@ class QDAPrintout(ClassifierPrintout[QDAResults]):
 
     title = say("discriminant.quadratic")
     headline = "confusion"
-    plots = (plots.space, plots.histogram)
+    plots = (plots.space, plots.histogram, plots.territories, roc)
 
     def facts(self) -> Iterator[Fact]:
         yield from super().facts()

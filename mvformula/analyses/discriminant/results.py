@@ -1,5 +1,7 @@
 """The classification half of a discriminant analysis: distances, the held-out confusion and Box's M."""
 
+from functools import reduce
+from operator import add
 from typing import Literal, TypeVar
 
 import numpy as np
@@ -13,7 +15,9 @@ from mvformula.framework.abilities import Classifying
 from mvformula.framework.findings import finding
 from mvformula.inference.checks import announce
 from mvformula.inference.confusion import Confusion
+from mvformula.inference.held_out import predictions_in
 from mvformula.inference.homogeneity import Homogeneity, homogeneity
+from mvformula.inference.ranking import Area, Ranking
 from mvformula.inference.validation import Folds
 from mvformula.locale import Wording, named, say
 from mvformula.records import record
@@ -26,11 +30,13 @@ class HeldOutConfusion:
     """The rows as the summary's validation `classified` them; or else what stood in its way.
 
     That is a Dask frame, a refit in which no predictor varies within the groups, or rows that cannot be held out.
+    Two groups also have an `area` under the ROC curve, except on Dask and in an early file.
     """
 
     folds: Folds
     classified: Confusion | None
     obstacle: Literal["dask", "no_variation", "no_folds"] | None = None
+    area: Area | None = None
 
     @property
     def hit_rate(self) -> float:
@@ -75,7 +81,12 @@ class ClassifierResults(Classifying[ClassifierOptions, Rule]):
         """The validation that the summary prints."""
         folds = self._summary_folds()
         try:
-            return HeldOutConfusion(folds, self.validator.confusion(folds, 0))
+            validator = self.validator
+            if len(self.solution.outcome.levels) > 2 or self.rows.are_partitioned:
+                return HeldOutConfusion(folds, validator.confusion(folds, 0))
+            held = list(validator.folds(validator.deal(folds, 0)))
+            area = Ranking.of(predictions_in(held, self.rows.sample.index), 1).area()
+            return HeldOutConfusion(folds, reduce(add, (fold.confusion for fold in held)), area=area)
         except (DataError, NotApplicableError) as error:
             if self.rows.are_partitioned:
                 return HeldOutConfusion(folds, None, "dask")
