@@ -11,9 +11,12 @@ from mvformula.design.sample import Sample
 from mvformula.errors import NotApplicableError, OptionError
 from mvformula.framework.findings import finding
 from mvformula.framework.results import Asked, Results
+from mvformula.inference.accuracy import Trial
 from mvformula.inference.capabilities import Classes, Numbers, Predicts, Transforms
 from mvformula.inference.confusion import Confusion, confusion_in, most_probable
 from mvformula.inference.held_out import RegressionValidation, Validation
+from mvformula.inference.judged import Judged
+from mvformula.inference.ranking import Predictions
 from mvformula.inference.validation import Folds, Validator
 
 Transformer = TypeVar("Transformer", bound=Transforms, covariant=True)
@@ -125,7 +128,7 @@ class Predicting(Results[Asked, Predictor]):
         return self.validator.run(self.default_folds if folds is None else folds, seed, holdout)
 
 
-class Classifying(Predicting[Asked, Predictor]):
+class Classifying(Predicting[Asked, Predictor], Judged):
     """Results that assign rows to classes."""
 
     @property
@@ -162,6 +165,18 @@ class Classifying(Predicting[Asked, Predictor]):
         """The fitted rows, by actual and predicted class."""
         classes = self._classes
         return confusion_in(self.rows.sample, classes, self.solution.predict, self._width)
+
+    def _trial(self) -> Trial:
+        return Trial(self._classes.levels, self.design.glossary)
+
+    def _counts(self) -> Confusion:
+        return self.classified
+
+    def _predictions(self) -> Predictions | None:
+        classes, sample = self._classes, self.rows.sample
+        if self.rows.are_partitioned:
+            return None
+        return Predictions(classes.observed(sample), self.solution.predict(sample), sample.weighting, sample.index)
 
     @property
     def confusion(self) -> pd.DataFrame:

@@ -143,7 +143,7 @@ class Accuracy:
         if not np.isnan(self.kappa):
             said.append(say("accuracy.kappa_reported", kappa=self.kappa))
         if area and not np.isnan(area.auc):
-            said.append(say("accuracy.area_reported", area=with_limits(area_row(area, self.level), self.level)))
+            said.append(say("accuracy.auc_reported", area=with_limits(area_row(area, self.level), self.level)))
             said += [say("accuracy.pooled")] * self.trial.is_pooled
         return said
 

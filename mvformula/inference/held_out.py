@@ -93,7 +93,7 @@ class Validation(_HeldOut, Judged):
         return self._classified.hit_rate
 
     def summary(self, **options: Unpack[SummaryOptions]) -> Summary:
-        """Return the confusion table with its hit rate, and the accuracy. The options are those of `Results.summary`."""
+        """Return the confusion table with its hit rate, and the accuracy."""
         accuracy = self._accuracy()
         tables = {
             "confusion": lambda: self._classified.table(self._scheme, self._levels),

@@ -17,6 +17,7 @@ from mvformula.framework.printout import Compared, Printout, Tables, set_aside_f
 from mvformula.framework.weighted import weighted_heading
 from mvformula.inference.assumptions import tied_axes
 from mvformula.inference.checks import Check
+from mvformula.inference.roc import roc
 from mvformula.locale import Wording, first_few, named, say
 from mvformula.output.cells import Kind
 from mvformula.output.summary import Fact
@@ -148,7 +149,7 @@ class Quant2Printout(ClassifierPrintout[Quant2Results]):
 
     title = say("quantification.title_2")
     headline = "category_scores"
-    plots = (plots.categories, plots.ranges, space, histogram, territories)
+    plots = (plots.categories, plots.ranges, space, histogram, territories, roc)
 
     def facts(self) -> Iterator[Fact]:
         yield from super().facts()
