@@ -243,7 +243,7 @@ class Model(Options, statsmodels_base.Model, Generic[S, R]):  # type: ignore[mis
         if self.weights == WEIGHTS and "weights" not in options:
             if not self.rows.are_present:
                 raise OptionError("The fit's weights were an array, which went with its rows. Pass weights= too.")
-            old["weights"] = self.rows.source.vectors[WEIGHTS]
+            old["weights"] = self.rows.table_for_refit(None).vectors[WEIGHTS]
         if options.get("weights", old["weights"]) is None:
             old["weight_type"] = None
         elif "weights" not in options and self.design.weight_scale.kind == "sampling":

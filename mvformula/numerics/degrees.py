@@ -125,9 +125,12 @@ class Yardstick:
 
     def errors(self, directions: Floats, responses: Floats, means: float = 0) -> Floats:
         """Return the standard error of each direction's product with each response, plus `means` times its mean."""
-        variances = (directions**2).sum(axis=0) + means**2 / self.moments.weight
-        squares = (self._residuals(responses) ** 2).sum(axis=0)
-        return np.asarray(np.sqrt(np.outer(variances, squares) / self.divisor))
+        return np.outer(*(np.linalg.norm(root, axis=0) for root in self.error_roots(directions, responses, means)))
+
+    def error_roots(self, directions: Floats, responses: Floats, means: float = 0) -> tuple[Floats, Floats]:
+        """Return a root for each side of those estimates. Their covariances are products of the two sides' own."""
+        intercept = np.full((1, directions.shape[1]), means / np.sqrt(self.moments.weight))
+        return np.vstack([directions, intercept]), self._residuals(responses) / np.sqrt(self.divisor)
 
     def among(self, columns: Floats) -> tuple[float, float]:
         """Return the df and the epsilon of a likelihood ratio test that some columns are uncorrelated."""
@@ -152,8 +155,8 @@ class _Untested(Yardstick):
     def df(self) -> float:
         return 0.0
 
-    def errors(self, directions: Floats, responses: Floats, means: float = 0) -> Floats:
-        return super().errors(directions, responses, means) * np.nan
+    def error_roots(self, directions: Floats, responses: Floats, means: float = 0) -> tuple[Floats, Floats]:
+        return directions, responses * np.nan
 
 
 class _Weighted(Yardstick):
@@ -221,11 +224,8 @@ class _Weighted(Yardstick):
         most = np.minimum((self.n - 1 - total) ** 2 / spare, super().df + (not is_added) * q)
         return Degrees(p, q, size - q, self._epsilon(x) * self._epsilon(y), np.minimum(most / size, 1))
 
-    def errors(self, directions: Floats, responses: Floats, means: float = 0) -> Floats:
-        lifted = self._lifted(directions, means)
-        variances = ((self.moments.lift @ self._residuals(responses)) ** 2).sum(axis=0)
-        variances /= self.spare
-        return np.asarray(np.sqrt(np.outer((lifted**2).sum(axis=0), variances)))
+    def error_roots(self, directions: Floats, responses: Floats, means: float = 0) -> tuple[Floats, Floats]:
+        return self._lifted(directions, means), self.moments.lift @ self._residuals(responses) / np.sqrt(self.spare)
 
     def among(self, columns: Floats) -> tuple[float, float]:
         own = ((self.moments.lift @ columns) ** 2).sum(axis=0) / (columns**2).sum(axis=0)
