@@ -47,9 +47,8 @@ class Pairs:
     @classmethod
     def of(cls, cells: pd.Index, by: Sequence[str] = ()) -> "Pairs":
         """Pair the cells that share their labels in the index levels named `by`. Families follow their first cells."""
-        places = [list(cells.names).index(name) for name in by]
+        places, family = [list(cells.names).index(name) for name in by], families(cells, by)
         outer = [cells.get_level_values(place) for place in places]
-        family = pd.MultiIndex.from_arrays(outer).factorize()[0] if by else np.zeros(len(cells), int)
         sizes = np.bincount(family)
         if sizes.max() > _MOST_COMPARED or sizes @ (sizes - 1) / 2 > _MOST_PAIRS:
             raise TooLargeError(
@@ -96,7 +95,14 @@ class Pairs:
             else:
                 reach[own] = _reach(df[own], (1 - level) / (1 if adjust == "none" else count))
         limits = {"lower": estimate - reach * se, "upper": estimate + reach * se}
-        return tests.assign(adjusted_pvalue=adjusted, estimate=estimate, se=se, **limits)
+        added = {"adjusted_pvalue": adjusted, "estimate": estimate, "se": se, **limits}
+        return pd.DataFrame(np.column_stack([tests, *added.values()]), self.index, [*tests.columns, *added])
+
+
+def families(cells: pd.Index, by: Sequence[str]) -> Ints:
+    """Number the cells by their labels in the index levels named `by`, in the order in which those first appear."""
+    outer = [cells.get_level_values(name) for name in by]
+    return pd.MultiIndex.from_arrays(outer).factorize()[0] if by else np.zeros(len(cells), int)
 
 
 def members(family: Ints) -> Iterator[Ints]:

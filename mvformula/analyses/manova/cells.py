@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from mvformula.arrays import Array, Floats
+from mvformula.arrays import Array, Floats, Ints
 from mvformula.design.rows import Rows
 from mvformula.design.sample import Cell, Sample
 from mvformula.formula.terms import Term, keys_of
@@ -35,6 +35,14 @@ def filled_cells(rows: Rows, groups: Sequence[Term]) -> dict[Term, Counter[Cell]
         for total, cells in zip(totals.values(), found, strict=True):
             total.update(cells)
     return totals
+
+
+def resampling_strata(rows: Rows) -> Ints | None:
+    """Return each row's cell of the main effects, unless a cell is so small that it would hardly vary."""
+    sample, design = rows.sample, rows.design
+    factors = [key for key, *others in design.formula.right if design.columns[key].levels is not None and not others]
+    cells = np.unique(list(map(sample.values, factors)), axis=1, return_inverse=True)[1].ravel() if factors else None
+    return cells if cells is not None and np.bincount(cells, sample.weighting.counts).min() >= 5 else None
 
 
 def few_values(rows: Rows, keys: Sequence[str]) -> dict[str, Floats]:

@@ -1,7 +1,7 @@
 """What each term of a MANOVA tests: some directions among the predictors, and the responses' parts along them."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -51,6 +51,20 @@ class Hypotheses:
             if parts == inputs and not any(formula.variables[key].expression for key in term):
                 return term
         raise OptionError(f"There is no term '{name}'. The terms are {listed(map(formula.label, self.terms))}.")
+
+    def factors(self, option: str, names: str | Sequence[str]) -> Term:
+        """Find factors by their names, given in a list or as `a:b`. They need not make up a term."""
+        variables, known = self.design.formula.variables, {}
+        for key in self.fit.layout.sizes:
+            known |= dict.fromkeys([] if variables[key].expression else variables[key].inputs, key)
+        known |= {variables[key].label: key for key in self.fit.layout.sizes}
+        asked = list(map(str, names if isinstance(names, list | tuple) else [names]))
+        parts = [part for name in asked for part in ([name] if name in known else name.split(":"))]
+        found = [known.get(part) or known.get(part.strip(" `")) for part in parts]
+        if None in found or not found:
+            factors = listed(variables[key].label for key in self.fit.layout.sizes) or "none"
+            raise OptionError(f"{option} must name factors of the model, which has {factors}; got {names!r}.")
+        return tuple(dict.fromkeys(filter(None, found)))
 
     def by_term(self, test: Callable[[Term], pd.DataFrame]) -> pd.DataFrame:
         """Stack the four tests of each term; one with no degrees of freedom of its own has none."""

@@ -1,24 +1,28 @@
-"""Estimated marginal means, and their pairwise comparisons."""
+"""Estimated marginal means, their pairwise comparisons, and simple effects."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from mvformula.analyses.manova.solution import MANOVASolution
-from mvformula.arrays import Floats, Ints
+from mvformula.arrays import Bools, Floats, Ints
 from mvformula.design.coding import Coding
 from mvformula.design.design import Design
-from mvformula.errors import NotApplicableError, TooLargeError
+from mvformula.errors import NotApplicableError
 from mvformula.formula.terms import Term, keys_of
-from mvformula.inference.tests import holm, make_tests, ratio_tests
+from mvformula.inference.multiplicity import Adjust, Pairs, cell_names, families, means_with_limits, members
+from mvformula.inference.tests import make_tests, ratio_tests, wilks_tests
 from mvformula.locale import Message, say
+from mvformula.numerics.canonical import axes_of
+from mvformula.numerics.degrees import Degrees
 from mvformula.numerics.moments import Moments
 from mvformula.numerics.qr import partial_out
 
-_MOST_LEVELS_COMPARED = 300
+_BATCH_CELLS = 1_000_000
+_ESTIMABLE, _EQUAL = 1e-6, 1e-10
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,8 @@ class MarginalMeans:
 
     Attributes
     ----------
+    by : list of str
+        The first levels of `cells`, within which the term's cells are compared.
     rows : ndarray
         Each cell's centred row of the design.
     between : ndarray
@@ -38,25 +44,21 @@ class MarginalMeans:
 
     fit: MANOVASolution
     label: str
+    by: list[str]
     cells: pd.Index
     rows: Floats
     between: Ints
 
     @classmethod
-    def of(cls, fit: MANOVASolution, design: Design, covariates: Mapping[str, Moments], term: Term) -> "MarginalMeans":
+    def of(
+        cls, fit: MANOVASolution, design: Design, covariates: Mapping[str, Moments], term: Term, by: Term = ()
+    ) -> "MarginalMeans":
         """Lay out the cells."""
         label, layout = design.formula.label(term), fit.layout
         if any(key not in layout.sizes for key in term):
             raise NotApplicableError(f"'{label}' has a number in it. Means belong to factors; see C().")
-        blends = {
-            key: np.full(size, 1 / size) if (size := layout.sizes.get(key)) else covariates[key].mean
-            for key in fit.predictors.keys
-        }
-        (grid, shares), codes = layout.grid(term), np.array(layout.cells(term))
-        places, rows = np.column_stack([grid[key] for key in term]), []
-        for cell in codes:
-            own = (places == cell).all(axis=1)
-            rows.append(_average_row(fit.predictors, blends, {key: grid[key][own] for key in grid}, shares[own]))
+        term = (*by, *term)
+        codes, rows = cell_rows(fit, {key: own.mean for key, own in covariates.items()}, term)
         levels = [design.levels(key).rename(design.formula.variables[key].label) for key in term]
         cells = pd.MultiIndex.from_arrays([own[code] for own, code in zip(levels, codes.T, strict=True)])
         between = keys_of(
@@ -65,73 +67,133 @@ class MarginalMeans:
         return cls(
             fit,
             label,
+            [str(each.name) for each in levels[: len(by)]],
             cells if len(term) > 1 else cells.get_level_values(0),
-            np.array(rows) - fit.moments.mean[: len(fit.predictors)],
+            rows,
             codes[:, [key in between for key in term]],
         )
 
-    @property
-    def names(self) -> pd.Index:
-        """One name for each cell."""
-        return pd.Index([":".join(map(str, cell)) for cell in self.cells]) if self.cells.nlevels > 1 else self.cells
+    @cached_property
+    def _unknown(self) -> Floats:
+        return _unknown_parts(self.fit, self.rows, self.rows)
 
-    def _estimate(self, rows: Floats) -> tuple[Floats, Floats]:
-        """Return combinations of the slopes, and a 1 for each; both are NaN where the data do not determine it."""
-        fit = self.fit
-        implied = rows[:, fit.x] @ partial_out(fit.moments, fit.x).slopes[:, : rows.shape[1]]
-        size = np.abs(self.rows).max(axis=0) + fit.moments.sd(0)[: rows.shape[1]]
-        known = np.where(np.all(np.abs(implied - rows) <= 1e-6 * size + 1e-12, axis=1), 1, np.nan)
-        return rows @ fit.slopes * known[:, None], known
+    @cached_property
+    def _directions(self) -> Floats:
+        return self.fit.directions(self.rows[:, self.fit.x])
 
-    def means(self) -> tuple[pd.DataFrame, list[Message]]:
-        """Return the `mean` and `std_err` of each response in each cell."""
+    def means(self, level: float = 0.95) -> tuple[pd.DataFrame, list[Message]]:
+        """Return the `mean`, `std_err`, `lower` and `upper` of each response in each cell."""
         fit, notes = self.fit, []
-        offsets, known = self._estimate(self.rows)
-        if (lost := np.isnan(known)).any():
-            notes.append(say("manova.inestimable_means", cells=list(self.names[lost])))
+        means, (errors, df) = self.rows @ fit.slopes + fit.moments.mean[fit.y], fit.errors(self.rows[:, fit.x], means=1)
+        if (lost := ~estimable(fit, self.rows, self.rows)).any():
+            means[lost] = errors[lost] = np.nan
+            notes.append(say("manova.inestimable_means", cells=list(cell_names(self.cells)[lost])))
         if self.between.size:
-            known[:] = np.nan
+            errors[:] = np.nan
             notes.append(say("manova.errors_between", term=self.label))
-        errors = fit.errors(self.rows[:, fit.x], means=1)[0] * known[:, None]
-        columns = pd.MultiIndex.from_product([fit.outcome.names, ["mean", "std_err"]])
-        values = np.stack([offsets + fit.moments.mean[fit.y], errors], axis=2).reshape(len(errors), -1)
-        return pd.DataFrame(values, self.cells, columns), notes
+        frames = [means_with_limits(self.cells, *own, df, level) for own in zip(means.T, errors.T, strict=True)]
+        return pd.concat(frames, axis=1, keys=list(fit.outcome.names)), notes
 
-    def reach(self, level: float = 0.95) -> Floats:
-        """Return how many standard errors each cell's confidence limits lie from its means."""
-        return np.asarray(special.stdtrit(self.fit.errors(self.rows[:, self.fit.x], means=1)[1], (1 + level) / 2))
-
-    def pairwise(self, response: int | None = None) -> tuple[pd.DataFrame, list[Message]]:
-        """Test each pair of cells by Hotelling's T², or on one response by F; add Holm's adjustment."""
-        if len(self.cells) > _MOST_LEVELS_COMPARED:
-            raise TooLargeError(
-                f"Comparing {len(self.cells):,} cells is past the limit of {_MOST_LEVELS_COMPARED}. Merge levels."
+    def pairwise(
+        self, response: int | None = None, adjust: Adjust = "holm", level: float = 0.95
+    ) -> tuple[pd.DataFrame, list[Message]]:
+        """Test each pair of cells by Hotelling's T², or on one response by F, and adjust within each family."""
+        fit, pairs = self.fit, Pairs.of(self.cells, self.by)
+        if not len(pairs.a):
+            raise NotApplicableError(
+                f"'{self.label}' has no two levels to compare{' within a level of by' * bool(self.by)}."
             )
-        fit, (a, b), notes = self.fit, np.triu_indices(len(self.cells), 1), []
-        gaps, known = self._estimate(rows := self.rows[a] - self.rows[b])
-        directions = fit.directions(rows[:, fit.x])
-        factors = (directions**2).sum(axis=0) * known
-        if np.isnan(factors).any():
-            notes.append(say("manova.inestimable_differences"))
-        if (same := factors * fit.moments.weight < 1e-20).any():
-            notes.append(say("manova.equal_means"))
-        if (across := (self.between[a] != self.between[b]).any(axis=1)).any():
-            notes.append(say("manova.comparisons_between", term=self.label))
-        factors[same | across] = np.nan
-        index = pd.MultiIndex.from_arrays([self.names[a], self.names[b]], names=["a", "b"])
+        count = -(-len(pairs.a) * len(fit.moments.root) // _BATCH_CELLS)
+        batches = zip(np.array_split(pairs.a, count), np.array_split(pairs.b, count), strict=True)
+        lost, factors, *sizes = np.hstack([self._measure(a, b, response) for a, b in batches])
+        same = (factors * fit.moments.weight < _EQUAL**2) & (lost == 0)
+        across = (self.between[pairs.a] != self.between[pairs.b]).any(axis=1)
+        reasons = {"inestimable_differences": lost, "equal_means": same, "comparisons_between": across}
+        notes = [say(f"manova.{reason}", term=self.label) for reason, where in reasons.items() if where.any()]
+        offsets, tested = self.rows @ fit.slopes, np.where((lost > 0) | same | across, np.nan, 1)
+        gaps = np.where(lost[:, None], np.nan, offsets[pairs.a] - offsets[pairs.b])
+        if response is not None:
+            found = pairs.differences(gaps[:, response], sizes[0] * tested, sizes[1], adjust, level)
+            return found.assign(cohen_d=np.where(across, np.nan, gaps[:, response] / fit.error_sd[response])), notes
+        lengths = np.where(across, np.nan, ((gaps @ fit.whitening) ** 2).sum(axis=1))
+        tests = ratio_tests(pairs.index, lengths * fit.yardstick.divisor, lengths / (factors * tested), Degrees(*sizes))
+        return tests.assign(adjusted_pvalue=pairs.adjusted(tests["pvalue"].to_numpy(), adjust)), notes
+
+    def _measure(self, a: Ints, b: Ints, response: int | None) -> Floats:
+        """Return, for some pairs: whether each is inestimable, its variance factor, and its SE and df or `Degrees`."""
+        fit, directions = self.fit, self._directions[:, a] - self._directions[:, b]
+        lost = (np.abs(self._unknown[a] - self._unknown[b]) > _ESTIMABLE).any(axis=1)
         if response is None:
-            lengths = np.where(across, np.nan, ((gaps @ fit.whitening) ** 2).sum(axis=1))
-            degrees = fit.hypothesis(directions.T[:, :, None]).degrees()
-            tests = ratio_tests(index, lengths * fit.yardstick.divisor, lengths / factors, degrees)
+            sizes = list(fit.hypothesis(directions.T[:, :, None]).degrees())
         else:
-            (errors, df), gap = fit.errors(rows[:, fit.x]), gaps[:, response]
-            tests = make_tests(index, gap, (gap / np.where(np.isnan(factors), np.nan, errors[:, response])) ** 2, 1, df)
-        return tests.assign(adjusted_pvalue=holm(tests["pvalue"].to_numpy())), notes
+            errors = fit.yardstick.errors(directions, fit.moments.root[:, fit.y[[response]]])
+            sizes = [errors[:, 0], fit.yardstick.df_of_errors(directions)]
+        return np.array(np.broadcast_arrays(lost, (directions**2).sum(axis=0), *sizes), float)
+
+    def simple_effects(self, response: int | None = None) -> tuple[pd.DataFrame, list[Message]]:
+        """Test that the means are equal within each level of `by`: by Wilks' lambda, or on one response by F."""
+        fit, cells = self.fit, list(members(families(self.cells, self.by)))
+        responses = fit.moments.root[:, fit.y if response is None else fit.y[[response]]]
+        whitening = fit.whitening if response is None else 1 / np.linalg.norm(fit.error[:, [response]])[None, None]
+        index = self.cells[[own[0] for own in cells]].droplevel(list(range(len(self.by), self.cells.nlevels)))
+        tests, partial, across = [], [], False
+        for name, own in zip(cell_names(index), cells, strict=True):
+            directions, is_whole = self._contrasts(own)
+            if is_across := bool((self.between[own] != self.between[own[0]]).any()):
+                across = True
+            elif not is_whole or not directions.size:
+                partial.append(name)
+            if is_across or not directions.size:
+                tests.append(make_tests([name], np.nan, np.nan, 0))
+                continue
+            log_wilks = -np.log1p(axes_of(directions.T @ responses, whitening).eigenvalues).sum()
+            test = wilks_tests([name], log_wilks, fit.yardstick.degrees(directions, responses))
+            tests.append(test if response is None else test.assign(value=-np.expm1(log_wilks)))
+        notes = [say("manova.partial_effects", cells=partial)] * bool(partial)
+        return pd.concat(tests).set_axis(index), notes + [say("manova.comparisons_between", term=self.label)] * across
+
+    def _contrasts(self, cells: Ints) -> tuple[Floats, bool]:
+        """Return an orthonormal basis of the estimable contrasts among some cells, and whether all are estimable."""
+        left, values, _ = np.linalg.svd(self._unknown[cells[1:]] - self._unknown[cells[0]])
+        estimable = left[:, (values > _ESTIMABLE).sum() :]
+        gaps = self._directions[:, cells[1:]] - self._directions[:, cells[:1]]
+        basis, sizes, _ = np.linalg.svd(gaps @ estimable, full_matrices=False)
+        return basis[:, sizes * np.sqrt(self.fit.moments.weight) > _ESTIMABLE], estimable.shape[1] == len(cells) - 1
+
+
+def cell_rows(fit: MANOVASolution, covariate_means: Mapping[str, Floats], term: Term) -> tuple[Ints, Floats]:
+    """Return the codes of a term's cells, and each one's centred row of the design. No factors make one cell."""
+    layout = fit.layout
+    blends = {
+        key: np.full(size, 1 / size) if (size := layout.sizes.get(key)) else covariate_means[key]
+        for key in fit.predictors.keys
+    }
+    (grid, shares), codes = layout.grid(term), np.array(layout.cells(term) if term else [()], int)
+    places, rows = np.reshape([grid[key] for key in term], (len(term), len(shares))).T, []
+    for cell in codes:
+        own = (places == cell).all(axis=1)
+        rows.append(_average_row(fit.predictors, blends, {key: grid[key][own] for key in grid}, shares[own]))
+    return codes, np.array(rows) - fit.moments.mean[: len(fit.predictors)]
+
+
+def estimable(fit: MANOVASolution, rows: Floats, scale_rows: Floats) -> Bools:
+    """Tell which combinations of the slopes the data determine. `scale_rows` are the cells that they are made of."""
+    return np.asarray((np.abs(_unknown_parts(fit, rows, scale_rows)) <= _ESTIMABLE).all(axis=1))
+
+
+def _unknown_parts(fit: MANOVASolution, rows: Floats, scale_rows: Floats) -> Floats:
+    """Return the part of each row that the data say nothing about, in units of its column."""
+    width = rows.shape[1]
+    if len(fit.x) == width:
+        return rows[:, :0]
+    implied = rows[:, fit.x] @ partial_out(fit.moments, fit.x).slopes[:, :width]
+    size = np.abs(scale_rows).max(axis=0) + fit.moments.sd(0)[:width] + 1e-6
+    return np.asarray(np.delete((implied - rows) / size, fit.x, axis=1))
 
 
 def _average_row(coding: Coding, blends: dict[str, Floats], grid: dict[str, Ints], shares: Floats) -> Floats:
     """Average the design's row over some cells. A variable outside them has its blend: values, or shares of levels."""
-    parts = []
+    parts = [np.empty(0)]
     for piece in coding.pieces:
         values = shares[None] / shares.sum()
         for key, contrast in zip(piece.keys, piece.contrasts, strict=True):

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from functools import cached_property
 
-import numpy as np
 import patsy
 
 from mvformula.analyses.canonical.extension import extended
+from mvformula.analyses.manova.cells import resampling_strata
 from mvformula.analyses.manova.layout import Layout
 from mvformula.analyses.manova.least_squares import LinearFit, fit_regression
 from mvformula.analyses.manova.printout import MANOVAPrintout
@@ -82,11 +82,8 @@ class MANOVA(MANOVAOptions, Model[MANOVASolution, MANOVAResults]):
         return self._regress(rows).estimates()
 
     def strata(self, fitted: MANOVASolution) -> Ints | None:
-        """Return each row's cell of the main effects, unless a cell is so small that it would hardly vary."""
-        sample, terms = self.rows.sample, self.design.formula.right
-        codes = [sample.values(key) for key, *others in terms if key in fitted.layout.sizes and not others]
-        cells = np.unique(codes, axis=1, return_inverse=True)[1].ravel() if codes else None
-        return cells if cells is not None and np.bincount(cells, sample.weighting.counts).min() >= 5 else None
+        """Resample within the cells."""
+        return resampling_strata(self.rows)
 
 
 manova = short_form(MANOVA)

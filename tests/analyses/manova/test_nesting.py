@@ -123,7 +123,7 @@ def test_several_trials_on_each_occasion_are_still_subjects():
 def test_means_are_not_compared_across_subjects():
     res = mv.manova("y ~ treat * time + C(id)", trial())
     means = refusing(res.marginal_means, "treat")["y"]
-    assert_close(means, np.transpose([trial().groupby("treat").y.mean(), [None, None]]))
+    assert_close(means, np.transpose([trial().groupby("treat").y.mean(), *[[None, None]] * 3]))
     assert refusing(res.pairwise, "treat")["pvalue"].isna().all()
     pairs = refusing(res.pairwise, "treat:time", "y")
     assert pairs["pvalue"].notna().tolist() == [a[:4] == b[:4] for a, b in pairs.index]
