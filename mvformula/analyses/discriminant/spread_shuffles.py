@@ -11,7 +11,6 @@ from mvformula.arrays import Floats, Ints
 from mvformula.design.weights import Weights
 from mvformula.inference.permutation import ROUND_OFF, case_counts, permutation_pvalues, pvalues_of_orders
 from mvformula.inference.tests import make_tests
-from mvformula.inference.weighted_shuffles import weights_follow_first
 from mvformula.memory import check_fits
 
 
@@ -32,23 +31,28 @@ def shuffle_quadratic(x: Floats, codes: Ints, weighting: Weights, n: int, seed: 
             strength - ROUND_OFF, lambda batch: _strength(batch, shrinkage)[:, None], members, products, counts, n, seed
         )
     else:
-        groups_stay = weights_follow_first(members[:, 1:], np.hstack([z[:, 1:], z[:, 1:] ** 2]), weights)
-        # How much each row of the moving side can add to the statistic, whichever row it is paired with.
-        reach = (z[:, 1:] ** 2).sum(axis=1) ** 2 + x.shape[1]
-        if not groups_stay:
-            reach = (weights.sum() / (weights @ members) - 1)[codes]
-
-        def of_orders(orders: Ints) -> Floats:
-            if groups_stay:
-                weighted = (members * weights[:, None])[np.argsort(orders, axis=1)]
-            else:
-                weighted = members[orders] * weights[:, None]
-            effects = reach[orders] @ weights**2 / (reach[orders] @ weights)
-            return np.asarray(_strength(products.T @ weighted, shrinkage) / effects)[:, None]
-
-        observed, width = of_orders(np.arange(len(x))[None])[0], members.shape[1] + z.shape[1] ** 2
-        pvalues = pvalues_of_orders(observed * (1 - ROUND_OFF) - ROUND_OFF, of_orders, len(x), width, n, seed)
+        pvalues = _of_weighted_rows(products, members, weights, shrinkage, n, seed)
     return make_tests(["lambda"], np.exp(-_strength(sums[None], 0)), np.nan, np.nan).assign(pvalue=pvalues)
+
+
+def _of_weighted_rows(
+    products: Floats, members: Floats, weights: Floats, shrinkage: float, n: int, seed: int | None
+) -> Floats:
+    """Shuffle the groups among rows that keep their weights.
+
+    A group's distribution does not depend on the scale of its weights. So each group's are brought to a mean of 1, lest
+    a shuffle mix heavy and light groups, and each group counts by its effective size.
+    """
+    weights = weights / (members @ (weights @ members / members.sum(axis=0)))
+
+    def of_orders(orders: Ints) -> Floats:
+        weighted = members[orders] * weights[:, None]
+        weighted *= (weighted.sum(axis=1) / (weights @ weighted))[:, None]
+        sums = products.T @ weighted
+        return np.asarray(_strength(sums, shrinkage) * sums[:, 0].sum(axis=1) / len(weights))[:, None]
+
+    thresholds = of_orders(np.arange(len(weights))[None])[0] - ROUND_OFF
+    return pvalues_of_orders(thresholds, of_orders, len(weights), members.shape[1] + products.shape[1], n, seed)
 
 
 def _whitened(x: Floats, weights: Floats) -> Floats:

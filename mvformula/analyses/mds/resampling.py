@@ -75,7 +75,8 @@ class Remapper:
         drawn, distances = weights > 0, self._distances(weights)
         if drawn.sum() <= self.points.shape[1] + 1:
             raise DataError("it has too few distinct points; lower ndim")
-        weights, given = weights[drawn], squareform(distances[np.ix_(drawn, drawn)], checks=False)
+        # The search stops early, and so would magnify the round-off that the scale of the weights leaves in them.
+        weights, given = weights[drawn].astype(np.float32).astype(float), squareform(distances[np.ix_(drawn, drawn)], checks=False)
         if not given.any() or np.isnan(distances[:, drawn]).any():
             raise DataError("some of its rows have no distance, or all are identical")
         loss = Stress(given, pairs.products(weights), self.problem.options.kind, self._twins(weights, drawn))
