@@ -11,7 +11,13 @@ from mvformula.arrays import Floats, Ints, Label
 from mvformula.design.sample import Sample
 from mvformula.errors import DataError, MVFormulaError, check_choice, check_number, check_seed
 from mvformula.inference.capabilities import Quantity
-from mvformula.inference.intervals import correlation_limits, percentile_limits, widened
+from mvformula.inference.intervals import (
+    correlation_limits,
+    percentile_limits,
+    stress_limits,
+    symmetric_limits,
+    widened,
+)
 from mvformula.locale import Wording, marked, named, say
 from mvformula.locale.markup import Prose
 from mvformula.locale.names import Glossary
@@ -32,7 +38,10 @@ _STRENGTHS: dict[str, tuple[Callable[[Floats], Floats], Callable[[Floats], Float
     "square": (np.sqrt, np.square),
     "eigenvalue": (lambda root: np.sqrt(1 - 1 / (1 + root)), lambda r: r**2 / (1 - r**2)),
 }
-_KINDS: dict[str, Kind] = {"number": "number", "bounded": "bounded", "correlation": "bounded", "square": "bounded"}
+_LIMITS = {"place": symmetric_limits, "stress": stress_limits}
+_KINDS: dict[str, Kind] = {"number": "number"} | dict.fromkeys(
+    ("bounded", "correlation", "square", "stress"), "bounded"
+)
 _MOST_REPORTED = 6
 _INTERCEPT: Mapping[Label, Wording] = {"Intercept": say("symbols.intercept")}
 _COLUMNS = {
@@ -191,7 +200,10 @@ class Bootstrap(Printable):
             _Intervals(**vars(table)),
             frame=table.frame.set_axis(pd.MultiIndex.from_tuples(_COLUMNS), axis=1),
             kinds=_KINDS.get(quantity.scale, "estimate"),
-            notes=[say("bootstrap.note", n=len(self.samples)), *quantity.notes],
+            notes=[
+                say("bootstrap.note_symmetric" if quantity.scale == "place" else "bootstrap.note", n=len(self.samples)),
+                *quantity.notes,
+            ],
             headings={**table.headings, **_COLUMNS, "interval": say("bootstrap.interval", percent=100 * self._level)},
         )
 
@@ -242,7 +254,7 @@ class Resampler:
                 first = [self.names.dimensions.get(name, name) for _, name, _ in self.index[own[established:][:1]]]
                 stated = [(say("bootstrap.zero"), say("bootstrap.zero_from", dimension=name)) for name in first]
             else:
-                found = percentile_limits(samples[:, own], estimate[own], wide)
+                found = _LIMITS.get(quantity.scale, percentile_limits)(samples[:, own], estimate[own], wide)
                 limits.append(np.maximum(found, 0) if quantity.scale == "size" else found)
         columns = {"estimate": estimate, "mean": samples.mean(axis=0), "std_err": samples.std(axis=0, ddof=1)}
         columns["lower"], columns["upper"] = np.hstack(limits)
@@ -293,4 +305,6 @@ class Resampler:
         limits = say("bootstrap.limits", percent=100 * level)
         if any(quantity.is_directed for quantity in self.estimates):
             limits = say("bootstrap.limits_aligned", percent=100 * level)
+        if any(quantity.scale == "place" for quantity in self.estimates):
+            limits = say("bootstrap.limits_symmetric", percent=100 * level)
         return [(say("bootstrap.resamples"), drawn), (say("bootstrap.intervals"), limits)]

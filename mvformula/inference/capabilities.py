@@ -12,7 +12,9 @@ from mvformula.formula.terms import Formula
 from mvformula.locale import Wording
 from mvformula.records import record
 
-Scale: TypeAlias = Literal["estimate", "number", "bounded", "size", "correlation", "square", "eigenvalue", "choice"]
+Scale: TypeAlias = Literal[
+    "estimate", "number", "bounded", "size", "correlation", "square", "eigenvalue", "choice", "place", "stress"
+]
 Role: TypeAlias = Literal["variable", "response", "group", "category", "dimension", "point"]
 
 
@@ -104,7 +106,7 @@ class Quantity:
     scale : str
         `"estimate"` is in the data's units, and `"number"` in none; `"bounded"` cannot pass 1, and `"size"` is never
         negative. A canonical `"correlation"`, its `"square"` and its `"eigenvalue"` get limits on Fisher's z. A
-        `"choice"` is 0 or 1.
+        `"choice"` is 0 or 1. A `"place"` in an aligned map gets symmetric limits, and a `"stress"` gets its own.
     is_directed : bool
         Whether it has a column per dimension, of arbitrary order and sign. The first such guides the alignment.
     rows, columns : {"variable", "response", "group", "category", "dimension", "point"}

@@ -41,3 +41,16 @@ def correlation_limits(samples: np.ndarray, estimate: np.ndarray, level: float) 
     gaps = resampled - fitted
     limits = fitted - gaps.mean(axis=0) + np.sqrt((gaps**2).mean(axis=0)) * _normal_limits(level)
     return np.asarray(np.tanh(np.clip(limits, 0, np.arctanh(1 - 1e-12))))
+
+
+def symmetric_limits(samples: np.ndarray, estimate: np.ndarray, level: float) -> np.ndarray:
+    """Go as far to each side as that share of the resamples stray."""
+    reach = np.quantile(np.abs(samples - estimate), level, axis=0, method="weibull")
+    return np.array([estimate - reach, estimate + reach])
+
+
+def stress_limits(samples: np.ndarray, estimate: np.ndarray, level: float) -> np.ndarray:
+    """Treat the root of a stress as `correlation_limits` treats z: a map of few points fits them too well."""
+    gaps = np.sqrt(samples) - np.sqrt(estimate)
+    limits = np.sqrt(estimate) - gaps.mean(axis=0) + np.sqrt((gaps**2).mean(axis=0)) * _normal_limits(level)
+    return np.asarray(np.clip(limits, 0, 1) ** 2)

@@ -11,6 +11,7 @@ from tests.simulation import (
     reliability,
     retention,
     shuffled,
+    spreads_and_maps,
     weighted,
     weighted_linear,
     weighted_maps,
@@ -35,7 +36,7 @@ SECTIONS = [
             *retention.STUDIES,
         ],
     ),
-    ("## Permutation tests", head("Rejected"), shuffled.STUDIES),
+    ("## Permutation tests", head("Rejected"), [*shuffled.STUDIES, *spreads_and_maps.STUDIES]),
     (
         "## Intervals",
         head("Covered"),
@@ -46,6 +47,7 @@ SECTIONS = [
             *latent.INTERVALS,
             *reliability.INTERVALS,
             *estimators.INTERVALS,
+            *spreads_and_maps.INTERVALS,
         ],
     ),
     (
@@ -57,6 +59,7 @@ SECTIONS = [
             *descriptive.WEIGHTED,
             *latent.WEIGHTED,
             *weighted_maps.STUDIES,
+            *spreads_and_maps.WEIGHTED,
             *weighted_trees.STUDIES,
         ],
     ),

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 import mvformula as mv
-from mvformula.analyses.mds.resampling import laid_over
+from mvformula.analyses.mds.resampling import Remapper, laid_over
 from tests.simulation import draws
 from tests.simulation.classical import pvalues
 from tests.simulation.shuffled import shuffle
 from tests.simulation.study import Study
-from tests.simulation.weighted import WeightedStudy
+from tests.simulation.weighted import WeightedStudy, raked
 
-POPULATION, RESAMPLES = 1_200, 199
+POPULATION, RESAMPLES = 1_200, 99
 GAP, NO_GAP = (3, 2, 1, 0.7, 0.5), (3, 1.5, 1.5, 0.7, 0.5)
 
 
@@ -51,19 +51,27 @@ def _population(method, spreads, metric):
     return data, res.points.to_numpy(), res.stress
 
 
-def covers_map(generator, method, n, spreads=GAP, metric="euclidean", scheme=None, effect=0):
-    """The truth is the drawn rows' places in the population's map, laid over the fit."""
+def covers_map(generator, method, n, spreads=GAP, metric="euclidean", scheme=None):
+    """The truth is the drawn rows' places in the population's map, laid over the fit.
+
+    A map whose points get no intervals is drawn again, unless the population has no gap; then only its stress counts.
+    """
     data, points, stress = _population(method, spreads, metric)
     rows, weights = generator.choice(POPULATION, n, replace=False), scheme(generator, n)[1] if scheme else None
     res = _map(data.iloc[rows], method, metric=metric, weights=weights)
+    if spreads != NO_GAP and not Remapper.of(res.problem, res.solution.points).is_settled:
+        return covers_map(generator, method, n, spreads, metric, scheme)
     found = res.bootstrap(RESAMPLES, seed=int(generator.integers(2**31)))
+    lower, upper = found["stress"][["lower", "upper"]].iloc[0]
+    covered = {"stress": lower <= stress <= upper}
+    if spreads == NO_GAP:
+        return covered
     truth = laid_over(points[rows], res.points.to_numpy(), res.problem.weights)
     limits, region = found["points"], found.regions()
     inside = limits["lower"].le(truth.ravel(order="F")) & limits["upper"].ge(truth.ravel(order="F"))
     gaps = (truth - res.points.to_numpy()) @ [1, 1j] * np.exp(-1j * np.radians(region["angle"].to_numpy()))
     within = np.hypot(gaps.real / region["major"], gaps.imag / region["minor"]) <= 1
-    ((lower, upper),) = found["stress"][["lower", "upper"]].to_numpy()
-    return {"coordinates": inside.mean(), "regions": within.mean(), "stress": lower <= stress <= upper}
+    return covered | {"coordinates": inside.mean(), "regions": within.mean()}
 
 
 STUDIES = [
@@ -73,4 +81,14 @@ STUDIES = [
 WEIGHTED = [
     WeightedStudy(f"`qda`, shuffled; weights follow {words}", 1000, partial(weighted_qda, follow=follow), 0.6)
     for follow, words in {"groups": "the groups", "predictor": "a predictor", "both": "both"}.items()
+]
+INTERVALS = [
+    Study("`mds`, bootstrap", design, replicates, partial(covers_map, **options), covers=True)
+    for design, replicates, options in [
+        ("classical, 50 rows", 400, {"method": "classical", "n": 50}),
+        ("classical, 50 rows, raked weights", 300, {"method": "classical", "n": 50, "scheme": raked}),
+        ("classical, 50 rows, dimensions 2 and 3 equal", 300, {"method": "classical", "n": 50, "spreads": NO_GAP}),
+        ("metric, 50 rows", 150, {"method": "metric", "n": 50}),
+        ("non-metric, Bray-Curtis, 30 rows", 150, {"method": "nonmetric", "n": 30, "metric": "braycurtis"}),
+    ]
 ]

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from mvformula.arrays import Floats, Foreign
+from mvformula.arrays import Foreign
+from mvformula.errors import DataError
 from mvformula.inference.bootstrap import Bootstrap
 from mvformula.locale import Wording, say
 from mvformula.locale.voice import speaking
@@ -29,6 +30,20 @@ class MapBootstrap(Bootstrap):
     _points: pd.DataFrame
     _quantile: float
 
+    @property
+    def has_points(self) -> bool:
+        """Whether the points have intervals, which they do only if the last dimension is larger than the next."""
+        return "points" in self.table.index
+
+    def __getitem__(self, quantity: str) -> pd.DataFrame:
+        if quantity == "points" and not self.has_points:
+            last = self._points.shape[1]
+            raise DataError(
+                f"The points have no intervals: dimension {last} is not clearly larger than dimension {last + 1}, so "
+                "another sample could give quite another map. Try another ndim, or more rows."
+            )
+        return super().__getitem__(quantity)
+
     def regions(self, dims: Foreign = (1, 2)) -> pd.DataFrame:
         """Find each point's confidence ellipse, which is centred on it and holds `level` of its resampled places.
 
@@ -41,19 +56,15 @@ class MapBootstrap(Bootstrap):
         DataFrame
             The centre, the semi-axes `major` and `minor`, and the `angle` of the first in degrees, from 0 to 180.
         """
+        places = self.samples[:, : len(self["points"])].reshape(-1, *self._points.shape[::-1]).swapaxes(1, 2)
         chosen = canvas.dimensions(dims, self._points.shape[1], (2,))
         centres = self._points.iloc[:, chosen]
-        gaps = self._places[:, :, chosen] - centres.to_numpy()
+        gaps = places[:, :, chosen] - centres.to_numpy()
         variances, axes = np.linalg.eigh(np.einsum("bij,bik->ijk", gaps, gaps) / len(gaps))
         variances = np.maximum(variances, 1e-12 * variances[:, 1:] + 1e-300)
         squares = (np.einsum("bij,ijk->bik", gaps, axes) ** 2 / variances).sum(axis=2)
         minor, major = np.sqrt(variances.T * np.quantile(squares, self._quantile, axis=0, method="weibull"))
         return centres.assign(major=major, minor=minor, angle=np.degrees(np.arctan2(*axes[:, ::-1, 1].T)) % 180)
-
-    @property
-    def _places(self) -> Floats:
-        """The points in each resample."""
-        return self.samples[:, : self._points.size].reshape(-1, *self._points.shape[::-1]).swapaxes(1, 2)
 
     def plot(self, ax: Axes | None = None, *, dims: Foreign = (1, 2), lang: str | None = None) -> Axes:
         """Draw the points on two dimensions, each with its confidence ellipse."""
@@ -78,4 +89,7 @@ class MapBootstrap(Bootstrap):
         return names.place()
 
     def _method(self) -> list[Wording]:
-        return [*super()._method(), say("mds.resampled_report")]
+        last = self._points.shape[1]
+        if not self.has_points:
+            return [*super()._method(), say("mds.resampled_unsettled_report", last=last, next=last + 1)]
+        return [*super()._method(), say("mds.resampled_report"), say("mds.resampled_symmetric")]

@@ -1,6 +1,7 @@
 """Map a resample of the rows, and lay all the fit's points in that map over the fit."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -23,10 +24,11 @@ from mvformula.inference.capabilities import Quantity
 from mvformula.locale import say
 from mvformula.progress import Meter
 
-_POINTS = Quantity("points", say("mds.resampled_points"), rows="point", notes=(say("mds.resampled_note"),))
-_STRESS = Quantity("stress", say("mds.stress"), "bounded", labels=("stress",), among=say("mds.resampled_fit"))
+_POINTS = Quantity("points", say("mds.resampled_points"), "place", rows="point", notes=(say("mds.resampled_note"),))
+_STRESS = Quantity("stress", say("mds.stress"), "stress", labels=("stress",), among=say("mds.resampled_fit"))
 # Far finer than a resample differs from the fit.
 _TOLERANCE, _MOST_STEPS, _PLACED_WITHIN = 1e-4, 200, 1e-3
+_DISTINCT = 5.99  # The upper 5% point of chi-square on 2 degrees of freedom.
 
 
 @dataclass(frozen=True)
@@ -60,12 +62,34 @@ class Remapper:
         pairs.check_pairs_fit(len(points), 12)
         return cls(problem, measure, points)
 
-    def estimates(self, stress: float) -> dict[Quantity, Floats]:
-        """Return what the bootstrap follows, for the fit itself."""
-        return {_POINTS: self.points, _STRESS: np.array([stress])}
+    @cached_property
+    def is_settled(self) -> bool:
+        """Whether the last dimension is larger than the next, by the likelihood ratio for two equal variances.
+
+        If it is not, another sample may show another plane altogether, which resamples of this one seldom do.
+        """
+        problem, weights, ndim = self.problem, self.problem.weights, self.points.shape[1]
+        if ndim + 1 >= len(weights):
+            return False
+        roomy = smacof.classical_start(problem.loss, weights, ndim + 1)
+        if not roomy[:, -1].any():
+            return True
+        if problem.options.method != "classical":
+            with Meter("Lowering stress") as meter:
+                roomy = smacof.minimise(problem.loss, roomy, _TOLERANCE, _MOST_STEPS, meter).points
+        squares = smacof.on_principal_axes(roomy, weights)[:, -2:] ** 2
+        variances = np.average(squares, axis=0, weights=weights) + 1e-12 * squares.max()
+        # Heavy tails make variances less sure than the normal theory says.
+        tails = max(np.average((squares / variances).sum(axis=1) ** 2, weights=weights) / 8, 1)
+        size = weights.sum() ** 2 / np.sum(weights * problem.weighting.per_case)
+        return bool(size * np.log(variances.mean() ** 2 / variances.prod()) / tails > _DISTINCT)
+
+    def estimates(self, points: Floats, stress: float) -> dict[Quantity, Floats]:
+        """Return what the bootstrap follows of a map."""
+        return ({_POINTS: points} if self.is_settled else {}) | {_STRESS: np.array([stress])}
 
     def refit(self, sample: Sample) -> dict[Quantity, Floats]:
-        """Return the same for a resample.
+        """Return the `estimates` of a resample.
 
         A row that is drawn twice is one heavier point, so no zero distance enters the fit. One that is not drawn is
         placed in the finished map.
@@ -76,13 +100,16 @@ class Remapper:
         if drawn.sum() <= self.points.shape[1] + 1:
             raise DataError("it has too few distinct points; lower ndim")
         # The search stops early, and so would magnify the round-off that the scale of the weights leaves in them.
-        weights, given = weights[drawn].astype(np.float32).astype(float), squareform(distances[np.ix_(drawn, drawn)], checks=False)
+        weights, given = (
+            weights[drawn].astype(np.float32).astype(float),
+            squareform(distances[np.ix_(drawn, drawn)], checks=False),
+        )
         if not given.any() or np.isnan(distances[:, drawn]).any():
             raise DataError("some of its rows have no distance, or all are identical")
         loss = Stress(given, pairs.products(weights), self.problem.options.kind, self._twins(weights, drawn))
         fit = self._classical if self.problem.options.method == "classical" else self._by_smacof
         points, stress = fit(loss, weights, drawn, distances[:, drawn])
-        return {_POINTS: laid_over(points, self.points, self.problem.weights), _STRESS: np.array([stress])}
+        return self.estimates(laid_over(points, self.points, self.problem.weights), stress)
 
     def _distances(self, weights: Floats) -> Floats:
         """Measure all the rows with what the metric learns from the drawn ones."""

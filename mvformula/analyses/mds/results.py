@@ -27,6 +27,7 @@ from mvformula.design.sample import Sample
 from mvformula.errors import NotApplicableError, TooLargeError, check_number, check_seed
 from mvformula.framework.findings import finding
 from mvformula.inference.capabilities import numbered
+from mvformula.locale import say
 from mvformula.output.summary import Summary, SummaryOptions
 from mvformula.progress import progress
 
@@ -271,6 +272,7 @@ class MDSResults(ResultsOnDistances[MDSOptions, MapSolution]):
 
         Each resample is fitted from this map, takes in the rows that it lacks, and is laid over this map by Procrustes.
         So an interval says where a row with these values would lie if the map came from the whole population.
+        The points get none unless the map's last dimension is clearly larger than the next would be.
 
         Parameters
         ----------
@@ -293,8 +295,10 @@ class MDSResults(ResultsOnDistances[MDSOptions, MapSolution]):
         (50, 5)
         """
         maps = Remapper.of(self.problem, self.solution.points)
-        resampler = self._resampler(maps.estimates(self.stress), maps.refit, None)
-        found = resampler.run(n, level, seed, self._data_facts())
+        resampler = self._resampler(maps.estimates(maps.points, self.stress), maps.refit, None)
+        unsettled = say("mds.resampled_unsettled", last=self.options.ndim, next=self.options.ndim + 1)
+        facts = [] if maps.is_settled else [(say("mds.resampled_points"), unsettled)]
+        found = resampler.run(n, level, seed, [*self._data_facts(), *facts])
         return MapBootstrap(**vars(found), _points=self.points, _quantile=resampler.share_within(level))
 
     def permutation_test(self, n: int = 999, seed: int | None = 0) -> pd.DataFrame:
