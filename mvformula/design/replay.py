@@ -28,14 +28,20 @@ def replay(
     optional: Collection[str],
     wanted: np.ndarray | None = None,
     unseen: Unseen = "error",
+    teaching: np.ndarray | None = None,
 ) -> Sample:
-    """Read the new rows. In an `optional` variable a gap costs no row; with `unseen="missing"` a new level is a gap."""
+    """Read the new rows. In an `optional` variable a gap costs no row; with `unseen="missing"` a new level is a gap.
+
+    With `teaching`, a weight for each row, the transforms first learn again from the rows that have any.
+    """
     factors = [key for key in variables if fitted[key].levels is not None or fitted[key].scale is not None]
     evaluation = Evaluation(source, variables, factors)
     required = [key for key in variables if key not in optional]
     rows = complete([*evaluation.gaps(required).values(), *([] if wanted is None else [~wanted])], evaluation.length)
 
     def compute(key: str, expression: Expression, inputs: list[Foreign], rows: np.ndarray, as_factor: bool) -> Column:
+        if teaching is not None:
+            return expression.relearn(inputs, teaching[rows], as_factor)
         if len(rows):
             return expression.replay(inputs, len(rows), as_factor)
         return (fitted[key] if fitted[key].scale is None else ColumnType(fitted[key].scale)).empty()

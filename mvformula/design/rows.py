@@ -1,15 +1,17 @@
 """The rows behind a fit: in memory, in Dask partitions, summed up in a matrix, or absent."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from mvformula.arrays import Foreign
+from mvformula.arrays import Array, Floats, Foreign, Ints, Places
 from mvformula.data import checks
 from mvformula.data.checks.cells import warn_of_similar_levels
+from mvformula.data.ordering import Key, keys_in, ranks_by, sortable
 from mvformula.data.shared import Shared
 from mvformula.data.source import Source, folded
 from mvformula.design import refusals
@@ -19,6 +21,7 @@ from mvformula.design.evaluation import Evaluation
 from mvformula.design.partitioned.learning import learn_design
 from mvformula.design.partitioned.sample import PartitionedSample, Reader
 from mvformula.design.reading import Reading, Request, RowCounts, judge
+from mvformula.design.relearning import relearned
 from mvformula.design.replay import Unseen
 from mvformula.design.sample import Cell, Sample, marked
 from mvformula.design.scatter import Prepare, scatters
@@ -169,6 +172,42 @@ class Rows:
     def on(self, sample: Sample) -> Self:
         """Return other rows or weights of the same table."""
         return replace(self, _sample=sample, _shared=None)
+
+    def without(self, held: Floats) -> tuple[Self, Sample]:
+        """Hold out some of each row's weight. Return the rest and the held rows, transformed as the rest teach."""
+        sample = self.sample
+        kept = sample.weights - held
+        sample = relearned(self.design, self.source, sample, kept)
+        return self.on(sample.reweighted(kept)), sample.take(np.flatnonzero(held))
+
+    @property
+    def places(self) -> Places:
+        """Where the rows in use are in the table."""
+        return self.sample.rows
+
+    @property
+    def order(self) -> Ints:
+        """The rows in use, in an order that neither their places nor a choice of predictors changes.
+
+        They go by a numeric response, and then by all the table's columns. Only ranks count, so units do not.
+        """
+        return np.argsort(ranks_by(self._sort_keys(), len(self.sample)), kind="stable")
+
+    def _sort_keys(self) -> Iterator[Key]:
+        sample = self.sample
+        columns, rows = sample.columns, np.r_[sample.rows]
+
+        def by_variable(key: str, tied: Ints) -> Array:
+            return sortable(columns[key], rows[tied])
+
+        for key in sorted(keys_of(self.design.formula.left)):
+            if columns[key].levels is None and columns[key].scale is None and not columns[key].boolean:
+                yield partial(by_variable, key)
+        yield self.source.ranks[self.places].take
+        # What is left tells twins apart: the caller's own vectors, and at last the labels.
+        yield from (partial(by_variable, key) for key in sorted(columns))
+        yield sample.weights.take
+        yield from keys_in(sample.index.set_names([None] * sample.index.nlevels).to_frame(index=False))
 
     @property
     def counted(self) -> Self:

@@ -4,16 +4,18 @@ A row is some cases, each of which has a sampling weight, and the row's weight i
 many cases there are, and each weighs 1. A sampling weight says what the row's one case weighs. Only cases are dealt.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from mvformula.arrays import Floats, Ints
 from mvformula.errors import OptionError, check_number, check_seed
 
 _MOST_DEALT_CASES = 20_000_000
+_MOST_GROUPS_PLACED = 5_000
 
 
 @dataclass(frozen=True)
@@ -72,30 +74,42 @@ class Weights:
         cases = len(second) if self.are_single else self.counts.sum()
         return np.array([cases, self.values.sum(), second.sum(), second @ self.sampling, second @ squares])
 
-    def folds(self, count: int, seed: int | None, strata: Ints | None = None) -> Iterator[Floats]:
-        """Yield, for each fold, the weight that each row has in it. Each stratum is spread evenly over the folds."""
-        check_number("folds, unless it is 'loo',", count, 2, whole=True)
-        generator = _generator(seed)
+    def folds(
+        self,
+        count: int,
+        seed: int | None,
+        strata: Ints | None = None,
+        order: Ints | None = None,
+        groups: Ints | None = None,
+        repeats: int = 1,
+    ) -> Iterator[Floats]:
+        """Yield, for each fold of each repeat, the weight that each row has in it.
+
+        Each stratum is spread evenly over the folds, as far as whole `groups` allow. The rows are dealt from the
+        `order` that `Rows.order` gives, and then neither their places nor the numbering of strata and groups matter.
+        """
+        check_folds(count)
         if count > self.cases:
             raise OptionError(f"folds={count} is more than the {self.cases:,} rows.")
-        if self._are_too_many_to_deal:
-            left = self.counts.astype(np.int64)
-            for remaining in range(count, 0, -1):
-                held = generator.binomial(left, 1 / remaining)
-                left -= held
-                yield np.multiply(held, self.per_case)
-            return
-        cases = self._shuffled(generator, strata)
-        yield from (self._weight_of(cases[fold::count]) for fold in range(count))
+        generator, deck = _generator(seed), _Deck.of(self, strata, order, groups)
+        for _ in range(repeats):
+            yield from deck.deal(generator, np.full(count, 1 / count), lambda length: np.arange(length) % count)
 
-    def hold_out(self, share: float, seed: int | None, strata: Ints | None = None) -> Floats:
-        """Return the weight that each row has in a random share of the cases, even over the strata."""
+    def hold_out(
+        self,
+        share: float,
+        seed: int | None,
+        strata: Ints | None = None,
+        order: Ints | None = None,
+        groups: Ints | None = None,
+    ) -> Floats:
+        """Return the weight that each row has in a random share of the cases, which is dealt as a fold is."""
         check_number("holdout", share, 1 / self.cases, 1 - 1 / self.cases)
-        generator = _generator(seed)
-        if self._are_too_many_to_deal:
-            return np.asarray(generator.binomial(self.counts.astype(np.int64), share) * self.per_case)
-        cases = self._shuffled(generator, strata)
-        return self._weight_of(cases[np.diff(np.floor(np.arange(len(cases) + 1) * share + 0.5)) > 0])
+
+        def turns(length: int) -> Ints:
+            return np.asarray(np.diff(np.floor(np.arange(length + 1) * share + 0.5)) == 0, np.intp)
+
+        return next(_Deck.of(self, strata, order, groups).deal(_generator(seed), np.array([share, 1 - share]), turns))
 
     def resamples(self, seed: int | None, strata: Ints | None = None) -> Iterator[Floats]:
         """Draw as many cases from each stratum as it has, each as likely as any other, without end."""
@@ -111,19 +125,75 @@ class Weights:
                 drawn[rows] = generator.multinomial(count, counts[rows] / total) * (total / count)
             yield drawn * self.per_case
 
-    @property
-    def _are_too_many_to_deal(self) -> bool:
-        return self.cases > max(_MOST_DEALT_CASES, len(self.values))
 
-    def _shuffled(self, generator: np.random.Generator, strata: Ints | None) -> Ints:
-        """Return each case's row, in random order within strata."""
-        rows = np.arange(len(self.values))
-        cases = generator.permutation(np.repeat(rows, self.counts.astype(int) if self.are_whole else 1))
-        return cases if strata is None else cases[np.argsort(strata[cases], kind="stable")]
+def check_folds(count: int) -> None:
+    """Refuse what is no count of folds."""
+    check_number("folds, unless it is 'loo' or labels,", count, 2, whole=True)
 
-    def _weight_of(self, cases: Ints) -> Floats:
-        counts = np.bincount(cases, minlength=len(self.values)).astype(float)
-        return np.asarray(counts * (self.per_case if self.are_whole else self.values))
+
+@dataclass(frozen=True)
+class _Deck:
+    """Rows to be dealt, in their `order`; their `strata` and `groups` are numbered as they first come in it."""
+
+    weights: Weights
+    order: Ints
+    strata: Ints
+    groups: Ints | None
+
+    @classmethod
+    def of(cls, weights: Weights, strata: Ints | None, order: Ints | None, groups: Ints | None) -> "_Deck":
+        order = np.arange(len(weights.values)) if order is None else order
+
+        def renumbered(codes: Ints) -> Ints:
+            numbers = pd.factorize(codes[order])[0]
+            # Small integers get NumPy's radix sort.
+            found = np.empty(len(order), np.min_scalar_type(numbers.max()))
+            found[order] = numbers
+            return found
+
+        strata = np.zeros(len(order), np.uint8) if strata is None else renumbered(strata)
+        return cls(weights, order, strata, None if groups is None else renumbered(groups))
+
+    def deal(self, generator: np.random.Generator, shares: Floats, turns: Callable[[int], Ints]) -> Iterator[Floats]:
+        """Yield the weights of parts with these `shares`. `turns` says which part takes each of so many things."""
+        weights, length = self.weights, len(self.order)
+        if self.groups is not None:
+            parts = self._parts_of_groups(self.groups, generator, shares, turns)[self.groups]
+            yield from (weights.values * (parts == part) for part in range(len(shares)))
+        elif weights.cases > max(_MOST_DEALT_CASES, length):
+            left, held = weights.counts.astype(np.int64), np.empty(length, np.int64)
+            for chance in shares / shares[::-1].cumsum()[::-1]:
+                held[self.order] = generator.binomial(left[self.order], chance)
+                left -= held
+                yield np.multiply(held, weights.per_case)
+        else:
+            copies = weights.counts[self.order].astype(int) if weights.are_whole else 1
+            cases = generator.permutation(np.repeat(self.order, copies))
+            cases, parts = cases[np.argsort(self.strata[cases], kind="stable")], turns(len(cases))
+            unit = weights.per_case if weights.are_whole else weights.values
+            for part in range(len(shares)):
+                yield np.bincount(cases[parts == part], minlength=length).astype(float) * unit
+
+    def _parts_of_groups(
+        self, groups: Ints, generator: np.random.Generator, shares: Floats, turns: Callable[[int], Ints]
+    ) -> Ints:
+        """Put each group, the large ones mostly first, in the part that most lacks its strata."""
+        count, width = int(groups.max()) + 1, int(self.strata.max()) + 1
+        cells = (groups.astype(np.int64) * width + self.strata)[self.order]
+        sizes = np.bincount(cells, self.weights.counts[self.order], count * width).reshape(count, width)
+        queue, parts = np.argsort(-sizes.sum(axis=1) * generator.uniform(0.5, 1, count)), np.empty(count, np.intp)
+        if count > _MOST_GROUPS_PLACED:
+            # So many even out by themselves, when they are dealt in turn by their commonest stratum.
+            parts[queue[np.argsort(sizes.argmax(axis=1)[queue], kind="stable")]] = turns(count)
+            return parts
+        sizes, filled = sizes / sizes.sum(axis=0), np.zeros((len(shares), width))
+        for left, group in zip(range(count, 0, -1), queue, strict=True):
+            totals = filled.sum(axis=1)
+            crowding = ((filled + sizes[group] / 2) @ sizes[group] / shares).round(12)
+            is_barred = (totals > 0) & (np.count_nonzero(totals == 0) >= left)
+            parts[group] = np.lexsort((generator.random(len(shares)), totals.round(12), crowding, is_barred))[0]
+            filled[parts[group]] += sizes[group]
+        return parts
 
 
 def _generator(seed: int | None) -> np.random.Generator:

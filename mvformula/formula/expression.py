@@ -17,7 +17,7 @@ from mvformula.data.levels import level_key
 from mvformula.data.pickling import pickled
 from mvformula.errors import DataError, FormulaError, NotApplicableError, listed
 from mvformula.formula.operators import HELPERS, compiled, names_with_handled_gaps
-from mvformula.formula.transforms import LEARNERS, Learner, Transform, stateful
+from mvformula.formula.transforms import LEARNERS, Learner, Transform, learn_from_some, stateful
 from mvformula.records import record
 
 _PROBE_ROWS = 12
@@ -98,6 +98,10 @@ class Expression:
         if taught or np.any(weights != 1):
             raise self._not_row_wise("run on partitions" if taught else "honour the weights")
         return Lesson(replace(fitted, is_row_wise=False), column, None)
+
+    def relearn(self, inputs: list[Foreign], weights: np.ndarray, as_factor: bool) -> Column:
+        """Evaluate on the fitted rows, with transforms that learn only from those that have some weight."""
+        return self._evaluate(inputs, len(weights), as_factor, partial(learn_from_some, weights))
 
     def taught(self, learner: Learner, weights: np.ndarray, *args: Foreign, **options: Foreign) -> "Expression":
         """Have the next transform learn from the given rows."""

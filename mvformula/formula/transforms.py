@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
@@ -117,6 +117,23 @@ class Spline:
         except NotImplementedError as error:
             raise DataError("a value is outside the spline's range. Give lower_bound= and upper_bound=") from error
 
+    def continued(self, x: Foreign, *args: Foreign, **options: Foreign) -> Floats:
+        """Evaluate a B-spline basis whose end pieces go on beyond its bounds, as R's do."""
+        from scipy.interpolate import BSpline
+
+        assert self.knots is not None and self.degree is not None
+        x, (low, high) = np.asarray(x, float).ravel(), self.knots[[0, -1]]
+        basis = np.array(self(x.clip(low, high), *args, **options))
+        # A knot on a bound makes an empty piece there, and a column that the piece beside it does not reach.
+        knots, outside = np.pad(self.knots, self.degree, "edge"), (x < low) | (x > high)
+        first, last = (np.count_nonzero(self.knots == bound) - 1 for bound in (low, high))
+        own, whole = knots[first : len(knots) - last], np.zeros((outside.sum(), len(knots) - self.degree - 1))
+        whole[:, first : whole.shape[1] - last] = BSpline(own, np.eye(len(own) - self.degree - 1), self.degree)(
+            x[outside]
+        )
+        basis[outside] = whole[:, -basis.shape[1] :]
+        return basis
+
 
 @dataclass(frozen=True)
 class _OwnTransform:
@@ -145,6 +162,18 @@ def stateful(kind: type, weights: Floats, /, *args: Foreign, **options: Foreign)
         once = knots[degree:-degree] if knots is not None and degree else knots
         return Spline(name, once, degree, state.get("_constraints"))
     return _OwnTransform(kind, state)
+
+
+def learn_from_some(weights: Floats, learner: Learner, /, *args: Foreign, **options: Foreign) -> Foreign:
+    """Learn from the rows that have some weight, and transform all. The others may lie beyond a spline's bounds."""
+    teach = weights > 0
+
+    def own(value: Foreign) -> Foreign:
+        return np.asarray(value)[teach] if np.shape(value)[:1] == weights.shape else value
+
+    transform = learner(weights[teach], *map(own, args), **{name: own(value) for name, value in options.items()})
+    is_bounded = isinstance(transform, Spline) and transform.kind == "bs"
+    return cast(Spline, transform).continued(*args, **options) if is_bounded else transform(*args, **options)
 
 
 def _class_of(spline: SplineKind) -> Foreign:

@@ -2,6 +2,7 @@
 
 from typing import ClassVar, TypeVar
 
+import numpy as np
 import pandas as pd
 from scipy import special
 
@@ -14,10 +15,11 @@ from mvformula.framework.results import Asked, Results
 from mvformula.inference.accuracy import Trial
 from mvformula.inference.capabilities import Classes, Numbers, Predicts, Transforms
 from mvformula.inference.confusion import Confusion, confusion_in, most_probable
+from mvformula.inference.folds import Folds
 from mvformula.inference.held_out import RegressionValidation, Validation
 from mvformula.inference.judged import Judged
 from mvformula.inference.ranking import Predictions
-from mvformula.inference.validation import Folds, Validator
+from mvformula.inference.validation import Validator
 
 Transformer = TypeVar("Transformer", bound=Transforms, covariant=True)
 Predictor = TypeVar("Predictor", bound=Predicts, covariant=True)
@@ -104,28 +106,41 @@ class Predicting(Results[Asked, Predictor]):
 
     @uses_caller
     def cross_validate(
-        self, folds: Folds | None = None, seed: int | None = 0, *, holdout: Foreign = None
+        self,
+        folds: Foreign = None,
+        seed: int | None = 0,
+        *,
+        holdout: Foreign = None,
+        groups: Foreign = None,
+        repeats: int = 1,
     ) -> Validation | RegressionValidation:
-        """Predict rows by a fit that did not see them. Priors are held, and any selection is redone.
+        """Predict rows by a fit that did not see them. Transforms, selection and tuning are learned again each time.
 
         Parameters
         ----------
-        folds : int or "loo", optional
-            So many folds, stratified by class; or one row (one case of its frequency) at a time. By default "loo" for a
-            discriminant analysis, and otherwise 10.
+        folds : int, "loo", str or array, optional
+            So many folds, stratified by class; one row (one case of its frequency) at a time; or each row's fold, as a
+            column or an array. By default "loo" for a discriminant analysis without `repeats`, and otherwise 10.
         seed : int or None
-            For the folds or the share.
+            For the folds or the share. They do not depend on the order of the rows.
         holdout : float, mask or DataFrame, optional
             In place of folds: a random share of the rows, stratified; marked rows; or other rows with their outcome.
+        groups : str or array, optional
+            Labels of rows that are held out together, such as a person's. "loo" then leaves out one group at a time.
+        repeats : int
+            Deal the folds so many times, and average.
 
         Returns
         -------
         Validation or RegressionValidation
             With `hit_rate`, `confusion` and `proba`; or with `rsquared`, `rmse` and `predicted`.
         """
-        if holdout is not None and folds not in (None, self.default_folds):
+        if holdout is not None and folds is not None and (np.ndim(folds) or folds != self.default_folds):
             raise OptionError("Give folds or holdout, not both.")
-        return self.validator.run(self.default_folds if folds is None else folds, seed, holdout)
+        validator, default = self.validator, self.default_folds if repeats == 1 else Predicting.default_folds
+        found = validator.run(default if folds is None else folds, seed, holdout, groups, repeats)
+        validator.warn_of_leaks()
+        return found
 
 
 class Classifying(Predicting[Asked, Predictor], Judged):

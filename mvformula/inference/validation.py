@@ -2,34 +2,38 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import reduce
 from operator import add
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from scipy import special
 
-from mvformula.arrays import Floats, Foreign, Ints
+from mvformula.arrays import Floats, Foreign
+from mvformula.caller import warn
 from mvformula.data.source import Source
+from mvformula.design.relearning import span_is_fixed
 from mvformula.design.replay import Unseen
 from mvformula.design.rows import Rows
 from mvformula.design.sample import Sample
 from mvformula.design.weights import Weights
-from mvformula.errors import DataError, NotApplicableError, OptionError
+from mvformula.errors import DataError, DataWarning, NotApplicableError, OptionError, listed
+from mvformula.formula.terms import keys_of
 from mvformula.inference.capabilities import Classes, Numbers, Predicts
 from mvformula.inference.confusion import Confusion, confusion_in
+from mvformula.inference.folds import Folds as Folds
+from mvformula.inference.folds import Scheme
+from mvformula.inference.folds import scheme_of as scheme_of
 from mvformula.inference.held_out import Fold, RegressionValidation, Validation, pool, rsquared_of
-from mvformula.locale import Wording, say
+from mvformula.locale import say
 from mvformula.progress import progress
 
-Folds: TypeAlias = int | Literal["loo"]
-Dealt: TypeAlias = Iterable[Floats] | Literal["loo"]
-"""For each fold, the weight that each row has in it; or each row in turn."""
 
+@runtime_checkable
+class _WithPriors(Protocol):
+    """Classes whose prior probabilities are an option. Those of any others are their shares of the rows."""
 
-def scheme_of(folds: Folds) -> Wording:
-    """Name a way to hold rows out."""
-    return say("validation.leave_one_out") if folds == "loo" else say("validation.folds", folds=folds)
+    priors: Floats
 
 
 class Scores(NamedTuple):
@@ -48,8 +52,9 @@ class Validator:
     ----------
     refit : callable
         Solves again, on fewer rows.
-    shortcut : callable or None
-        Predicts each fitted row as the fit without one case of it would, faster than refits do.
+    closed_form : callable or None
+        Predicts each fitted row as the fit without one case of it would, faster than refits do. It must be unmoved by
+        a change of basis within a term.
     unseen : {"error", "missing"}
         What a level in other rows is, if the fit never saw it.
     """
@@ -57,91 +62,122 @@ class Validator:
     rows: Rows
     fitted: Predicts
     refit: Callable[[Rows], Predicts]
-    shortcut: Callable[[Sample], Floats] | None = None
+    closed_form: Callable[[Sample], Floats] | None = None
     unseen: Unseen = "error"
 
-    def run(self, folds: Folds, seed: int | None, holdout: Foreign = None) -> Validation | RegressionValidation:
+    @property
+    def shortcut(self) -> Callable[[Sample], Floats] | None:
+        """The closed form, unless a transform that learned without the row would change the prediction."""
+        return self.closed_form if span_is_fixed(self.rows.design.formula) else None
+
+    @property
+    def _classes(self) -> Classes | None:
+        return outcome if isinstance(outcome := self.fitted.outcome, Classes) else None
+
+    def run(
+        self, folds: Foreign, seed: int | None, holdout: Foreign = None, groups: Foreign = None, repeats: int = 1
+    ) -> Validation | RegressionValidation:
         """Hold out each fold; or else a share of the rows, marked rows, or other rows."""
-        fitted, outcome = self.fitted, self.fitted.outcome
-        pooled = partial(pool, self.rows.design.glossary)
-        if holdout is None and folds == "loo" and isinstance(outcome, Classes) and self.rows.are_partitioned:
-            return self._on_partitions(outcome)
-        if np.ndim(holdout) == 2 or isinstance(holdout, dict) or hasattr(holdout, "columns"):
-            new = self.rows.design.replay(holdout, [*outcome.keys, *fitted.keys], self.unseen, weighted=True)
-            if not len(new):
-                raise DataError("holdout has no complete row.")
-            weights = self.rows.design.weights
-            lost = weights is not None and not Source.of(holdout).find(weights)
-            return pooled(
-                say("validation.other_rows_unweighted" if lost else "validation.other_rows"),
-                new,
-                outcome,
-                [self._whole(new, fitted.predict)],
-            )
-        sample = self.rows.sample
         if holdout is None:
-            return pooled(scheme_of(folds), sample, outcome, self.folds(self.deal(folds, seed)))
-        if np.ndim(holdout) == 0:
-            held = sample.weighting.hold_out(holdout, seed, self.strata(sample))
-            return pooled(say("validation.share", share=holdout), sample, outcome, [self.fold(held)])
-        marks = np.asarray(holdout)
-        if marks.dtype != bool or len(marks) != len(sample.table_index) or marks[sample.rows].std() == 0:
-            raise OptionError("A holdout mask needs True or False for each row of the data, and some of each.")
-        return pooled(say("validation.marked"), sample, outcome, [self.fold(sample.weights * marks[sample.rows])])
-
-    def strata(self, sample: Sample) -> Ints | None:
-        """Return each row's class, where there are classes."""
-        return outcome.observed(sample) if isinstance(outcome := self.fitted.outcome, Classes) else None
-
-    def deal(self, folds: Folds, seed: int | None) -> Dealt:
-        """Deal the rows into folds, which the validator of any fit of the same rows can take, once."""
-        if folds == "loo":
-            return folds
-        sample = self.rows.sample
-        return progress(sample.weighting.folds(folds, seed, self.strata(sample)), "Folds", folds)
-
-    def folds(self, dealt: Dealt) -> Iterator[Fold]:
-        """Predict each fold in turn. Rows that are left out one by one come back together."""
-        if dealt == "loo":
-            yield self._whole(self.rows.sample, self.shortcut or self._without_each_row)
+            scheme = self.deal(folds, seed, groups, repeats)
+        elif repeats != 1:
+            raise OptionError("repeats is for a count of folds, and not for holdout. Give folds=5 in its place.")
+        elif np.ndim(holdout) == 2 or isinstance(holdout, dict) or hasattr(holdout, "columns"):
+            if groups is not None:
+                raise OptionError("groups keeps the fitted rows together, and none of those is held out. Leave it out.")
+            return self._on_other_rows(holdout)
         else:
-            yield from map(self.fold, dealt)
+            scheme = Scheme.of_holdout(self.rows, self._classes, holdout, seed, groups)
+        if self._classes and self.shortcut and not scheme.deal and self.rows.are_partitioned:
+            return self._on_partitions(self._classes)
+        return self.pooled(scheme, self.folds(scheme))
 
-    def scores(self, dealt: Dealt) -> Scores:
-        """Score each fold; or with "loo", each row."""
+    def warn_of_leaks(self) -> None:
+        """Warn of the predictors that were computed from all the rows, in a way that no fold can repeat."""
+        formula = self.rows.design.formula
+        expressions = (formula.variables[key].expression for key in keys_of(formula.right))
+        if labels := [each.label for each in expressions if each and not each.is_row_wise]:
+            warn(
+                f"{listed(labels)} depends on more than its own row, so it has seen the held-out rows, and the result "
+                "may be optimistic. Use center(), scale() or fixed numbers in it.",
+                DataWarning,
+            )
+
+    def _on_other_rows(self, table: Foreign) -> Validation | RegressionValidation:
+        design, fitted, outcome = self.rows.design, self.fitted, self.fitted.outcome
+        new = design.replay(table, [*outcome.keys, *fitted.keys], self.unseen, weighted=True)
+        if not len(new):
+            raise DataError("holdout has no complete row.")
+        lost = design.weights is not None and not Source.of(table).find(design.weights)
+        name = say("validation.other_rows_unweighted" if lost else "validation.other_rows")
+        return pool(design.glossary, name, new, outcome, [self._whole(new, fitted.predict(new))])
+
+    def deal(self, folds: Foreign, seed: int | None, groups: Foreign = None, repeats: int = 1) -> Scheme:
+        """Settle the folds, which the validator of any fit of the same rows can take."""
+        return Scheme.of(self.rows, self._classes, folds, seed, groups, repeats)
+
+    def folds(self, scheme: Scheme) -> Iterator[Fold]:
+        """Predict each fold in turn. Rows that are left out one by one come back together."""
+        sample = self.rows.sample
+        if not scheme.deal:
+            yield self._whole(sample, self.shortcut(sample)) if self.shortcut else self._without_each_row(sample)
+            return
+        for number, held in enumerate(progress(scheme.deal(), "Folds", scheme.count * scheme.repeats)):
+            fold = self.fold(held, scheme.describe(number))
+            groups = None if scheme.groups is None else scheme.groups[fold.places]
+            yield fold._replace(repeat=number // scheme.count, groups=groups)
+
+    def pooled(self, scheme: Scheme, folds: Iterable[Fold]) -> Validation | RegressionValidation:
+        """Score the folds together."""
+        return pool(self.rows.design.glossary, scheme.name, self.rows.sample, self.fitted.outcome, folds)
+
+    def scores(self, scheme: Scheme, folds: Iterable[Fold]) -> Scores:
+        """Score each fold; or each row, if they were left out one by one."""
         parts = [
-            (fold.weights, fold.losses)
-            if dealt == "loo"
-            else (fold.weights.sum(keepdims=True), np.average(fold.losses, 0, fold.weights, keepdims=True))
-            for fold in self.folds(dealt)
+            (fold.weights.sum(keepdims=True), np.average(fold.losses, 0, fold.weights, keepdims=True))
+            if scheme.deal
+            else (fold.weights, fold.losses)
+            for fold in folds
         ]
         sizes, losses = map(np.concatenate, zip(*parts, strict=True))
         sample, outcome = self.rows.sample, self.fitted.outcome
         fit = 1 - losses if isinstance(outcome, Classes) else rsquared_of(losses, outcome, sample, sample.weights)
         return Scores(sizes, losses.mean(axis=1), fit.mean(axis=1))
 
-    def _whole(self, sample: Sample, predict: Callable[[Sample], Floats]) -> Fold:
+    def _whole(self, sample: Sample, predicted: Floats) -> Fold:
+        """Make one fold of rows that are all predicted with the fit's own priors."""
+        outcome = self.fitted.outcome
+        priors = _log_priors(outcome, None)
         # Stored by column, each row's largest value and sum are found several times faster.
-        predicted = np.asfortranarray(predict(sample))
-        return Fold(slice(0, len(sample)), sample.weighting, self.fitted.outcome.observed(sample), predicted)
+        return Fold(
+            slice(0, len(sample)), sample.weighting, outcome.observed(sample), np.asfortranarray(predicted), priors
+        )
 
-    def _without_each_row(self, sample: Sample) -> Floats:
+    def _without_each_row(self, sample: Sample) -> Fold:
         units, places = sample.weighting.units, np.arange(len(sample))
         labels = enumerate(progress(sample.index, "Leaving one out"))
-        return np.vstack([self.fold(units * (places == row), f"row '{label}'").predicted for row, label in labels])
+        folds = [self.fold(units * (places == row), f"row '{label}'") for row, label in labels]
+        whole = self._whole(sample, np.vstack([fold.predicted for fold in folds]))
+        if not self._classes:
+            return whole
+        own = np.vstack([fold.log_priors for fold in folds if fold.log_priors is not None])
+        if whole.log_priors is None:
+            return whole._replace(log_priors=own)
+        # Priors are held, as in the closed form: those of the other rows would always lean against the row's class.
+        return whole._replace(predicted=whole.predicted + (whole.log_priors - own))
 
     def fold(self, held: Floats, what: str = "one of the folds") -> Fold:
         """Refit without some of each row's weight, and predict those rows."""
-        sample, places = self.rows.sample, np.flatnonzero(held)
+        places = np.flatnonzero(held)
         try:
-            refit = self.refit(self.rows.on(sample.reweighted(sample.weights - held)))
+            rest, part = self.rows.without(held)
+            refit = self.refit(rest)
         except DataError as error:
             raise DataError(f"The model cannot be refitted without {what}. {error}") from error
         if isinstance(outcome := refit.outcome, Numbers) and not outcome.names.equals(self.fitted.outcome.names):
             raise NotApplicableError(f"A response is constant or redundant without {what}. Leave it out.")
-        part = sample.take(places)
-        weighting = Weights(held[places], part.weighting.sampling)
-        return Fold(places, weighting, self.fitted.outcome.observed(part), refit.predict(part))
+        weighting, observed = Weights(held[places], part.weighting.sampling), self.fitted.outcome.observed(part)
+        return Fold(places, weighting, observed, refit.predict(part), _log_priors(outcome, rest.sample))
 
     def confusion(self, folds: Folds, seed: int | None) -> Confusion:
         """Count the held-out classes, without keeping each row's posteriors."""
@@ -156,3 +192,15 @@ class Validator:
         assert shortcut
         proba = self.rows.sample.frame_of(lambda rows: special.softmax(shortcut(rows), axis=1), outcome.names)
         return Validation(scheme_of("loo"), self.rows.design.glossary, confusion, outcome.levels, proba)
+
+
+def _log_priors(outcome: Numbers | Classes, sample: Sample | None) -> Floats | None:
+    """Return the log of the priors that a fit was given; or else of the classes' shares of its rows, if known."""
+    if isinstance(outcome, _WithPriors):
+        return np.log(outcome.priors)
+    if sample is None or not isinstance(outcome, Classes):
+        return None
+    shares = (
+        np.bincount(outcome.observed(sample).astype(np.intp), sample.weights, len(outcome.levels)) / sample.total_weight
+    )
+    return np.log(np.maximum(shares, np.finfo(float).tiny))

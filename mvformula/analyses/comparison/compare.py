@@ -12,10 +12,12 @@ from mvformula.analyses.comparison.comparable import by_name, check_comparable, 
 from mvformula.analyses.comparison.estimates import aligned
 from mvformula.analyses.comparison.folds import validate_together
 from mvformula.arrays import Floats, Foreign
+from mvformula.caller import uses_caller
 from mvformula.design.design import Design
+from mvformula.errors import OptionError
 from mvformula.framework.results import Results
 from mvformula.framework.weighted import weight_facts
-from mvformula.inference.validation import Folds, scheme_of
+from mvformula.inference.held_out import RegressionValidation, Validation
 from mvformula.locale import Wording, say
 from mvformula.locale.names import Glossary
 from mvformula.output.cells import Kind
@@ -51,10 +53,13 @@ class Comparison(Printable):
         A row of fit measures per model.
     estimates : DataFrame
         A column of main estimates per model, by quantity, dimension and variable, aligned to the first of its kind.
+    validations : dict
+        With `folds`, what each model's `cross_validate` would return on them, by the model's name.
     """
 
     table: pd.DataFrame
     estimates: pd.DataFrame
+    validations: Mapping[str, Validation | RegressionValidation]
     _facts: Sequence[Fact]
     _models: Mapping[Foreign, Wording]
     _headings: Mapping[tuple[str, ...], Wording]
@@ -92,7 +97,10 @@ class Comparison(Printable):
         return Summary(title, self._facts, {"models": table}, style, glossary=self._glossary, **options)
 
 
-def compare(*fits: Foreign, folds: Folds | None = None, seed: int | None = 0) -> Comparison:
+@uses_caller
+def compare(
+    *fits: Foreign, folds: Foreign = None, seed: int | None = 0, groups: Foreign = None, repeats: int = 1
+) -> Comparison:
     """Set fits of the same rows and response side by side.
 
     Parameters
@@ -100,10 +108,15 @@ def compare(*fits: Foreign, folds: Folds | None = None, seed: int | None = 0) ->
     *fits : Results, or one list or mapping of them
         A mapping gives their names. statsmodels' OLS, GLM, Logit, Probit and MNLogit formula fits may be among them.
         Where ours have sampling weights, so may a WLS or GLM with weights in proportion to those.
-    folds : int or "loo", optional
-        Also validate the models, of whatever families, on the same folds.
+    folds : int, "loo", str or array, optional
+        Also validate the models, of whatever families, on the same folds: so many, one row at a time, or those that a
+        column or an array labels.
     seed : int or None
         For the folds.
+    groups : str or array, optional
+        Labels of rows that stay in one fold, such as a person's.
+    repeats : int
+        Deal the folds so many times, and average. The standard errors stay those of one dealing.
 
     Returns
     -------
@@ -121,6 +134,8 @@ def compare(*fits: Foreign, folds: Folds | None = None, seed: int | None = 0) ->
     [0.98, 0.96]
     """
     given, titles = by_name(fits)
+    if folds is None and (groups is not None or repeats != 1):
+        raise OptionError("groups and repeats say how folds are dealt. Give folds too, as in folds=10.")
     is_survey = any(isinstance(fit, Results) and fit.weight_type == "sampling" for fit in given.values())
     found = {name: _candidate(name, fit, is_survey) for name, fit in given.items()}
     check_comparable({name: (fit.rows, fit.points) for name, fit in found.items()})
@@ -130,15 +145,16 @@ def compare(*fits: Foreign, folds: Folds | None = None, seed: int | None = 0) ->
     table = table.join(pd.DataFrame.from_dict(likeness, orient="index"))
     facts: list[Fact] = [(titles[name], fit.description) for name, fit in found.items()]
     facts += _shared_weights([fit.rows.design for fit in found.values()])
+    scheme, validations = None, {}
     if folds is not None:
-        validated = validate_together(found, folds, seed)
+        scheme, validated, validations = validate_together(found, folds, seed, groups, repeats)
         table = table.drop(columns=validated.columns, errors="ignore").join(validated)
-        scheme = scheme_of(folds) if folds == "loo" else say("compare.same_folds", folds=folds, seed=seed)
-        facts.append((say("compare.validation"), scheme))
+        same = say("compare.same_folds", scheme=scheme.name, seed=scheme.seed)
+        facts.append((say("compare.validation"), scheme.name if scheme.seed is None else same))
     withheld = [titles[name] for name, fit in found.items() if fit.withholds]
     notes = [say("compare.withheld", names=withheld)] if withheld else []
     glossary = joined_glossary(fit.glossary for fit in found.values())
-    return Comparison(table, estimates, facts, titles, headings, notes, glossary)
+    return Comparison(table, estimates, validations, facts, titles, headings, notes, glossary)
 
 
 def _symbol_of_tests(measures: pd.DataFrame) -> dict[str, Wording]:

@@ -1,20 +1,33 @@
 """Validate predictive fits of any family on the same folds."""
 
-import secrets
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from mvformula.analyses.comparison.candidate import Candidate
-from mvformula.arrays import Floats
+from mvformula.arrays import Floats, Foreign
+from mvformula.design.weights import Weights
 from mvformula.errors import DataError, NotApplicableError
 from mvformula.inference.capabilities import Classes
-from mvformula.inference.validation import Folds
+from mvformula.inference.folds import Scheme
+from mvformula.inference.held_out import RegressionValidation, Validation
+from mvformula.inference.validation import Scores
 
 
-def validate_together(fits: Mapping[str, Candidate], folds: Folds, seed: int | None) -> pd.DataFrame:
-    """Return each fit's validated hit rate or R², and its gain over the first fit, with SEs over the folds."""
+class Validated(NamedTuple):
+    """The folds, each fit's held-out `measures`, and its pooled results."""
+
+    scheme: Scheme
+    measures: pd.DataFrame
+    validations: dict[str, Validation | RegressionValidation]
+
+
+def validate_together(
+    fits: Mapping[str, Candidate], folds: Foreign, seed: int | None, groups: Foreign, repeats: int
+) -> Validated:
+    """Validate each fit on the folds of the first."""
     validators = {}
     for name, fit in fits.items():
         if fit.validator is None:
@@ -23,25 +36,34 @@ def validate_together(fits: Mapping[str, Candidate], folds: Folds, seed: int | N
     classifies, *mixed = {isinstance(each.fitted.outcome, Classes) for each in validators.values()}
     if mixed:
         raise DataError("Some of the fits predict classes and others numbers. Write the response alike in all.")
-    first, found = next(iter(validators.values())), []
-    # The folds are dealt afresh for each fit, so that they are never all in memory; even no seed must be one seed.
-    seed = secrets.randbits(64) if seed is None else seed
+    first, found, validations = next(iter(validators.values())), [], {}
+    scheme = first.deal(folds, seed, groups, repeats)
     for name, each in validators.items():
+        each.warn_of_leaks()
         try:
-            found.append(each.scores(first.deal(folds, seed)))
+            predicted = list(each.folds(scheme))
         except DataError as error:
             raise DataError(f"'{name}' cannot be validated. {error}") from error
+        found.append(each.scores(scheme, predicted))
+        validations[name] = each.pooled(scheme, predicted)
+    measures = _measures(found, scheme, first.rows.sample.weighting, classifies)
+    return Validated(scheme, pd.DataFrame(measures, list(fits)), validations)
+
+
+def _measures(found: list[Scores], scheme: Scheme, weighting: Weights, classifies: bool) -> dict[str, Floats]:
+    """Return each fit's hit rate or R², and its gain over the first fit, with standard errors over the folds."""
     sizes, scores = found[0].sizes, np.column_stack([each.fit for each in found])
-    weighting = first.rows.sample.weighting
     # Left out in turn, each case of a row is a fold.
-    counts = sizes / weighting.units if folds == "loo" else np.ones(len(sizes))
-    weights = counts if weighting.sampling is None else sizes
-    columns = {}
+    counts = np.ones(len(sizes)) if scheme.deal else sizes / weighting.units
+    are_even = weighting.sampling is None and scheme.groups is None and scheme.labels is None
+    weights, columns = counts if are_even else sizes, {}
     for name, values in ("cv_hit_rate" if classifies else "cv_rsquared", scores), ("cv_gain", scores - scores[:, :1]):
-        columns[name], columns[f"{name}_se"] = np.average(values, 0, sizes), _errors_of_means(values, weights, counts)
+        # Repeats are no new data, so the variance is that within one repeat, averaged over them.
+        errors = map(_errors_of_means, *(np.split(each, scheme.repeats) for each in (values, weights, counts)))
+        columns[name], columns[f"{name}_se"] = np.average(values, 0, sizes), np.sqrt(np.square(list(errors)).mean(0))
     if not classifies:
         columns["cv_rmse"] = np.sqrt([np.average(each.losses, weights=sizes) for each in found])
-    return pd.DataFrame(columns, list(fits))
+    return columns
 
 
 def _errors_of_means(values: Floats, weights: Floats, counts: Floats) -> Floats:

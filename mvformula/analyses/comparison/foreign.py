@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,7 @@ from statsmodels.genmod.generalized_linear_model import GLM
 from statsmodels.regression.linear_model import OLS, WLS
 
 from mvformula.analyses.comparison.candidate import Candidate, coefficients, described
+from mvformula.analyses.comparison.foreign_transforms import relearned_exog
 from mvformula.arrays import Floats, Foreign, Ints
 from mvformula.data.columns import Column, read_numbers
 from mvformula.data.source import Source
@@ -57,7 +58,7 @@ def candidate_of_statsmodels(name: str, fit: Foreign, is_survey: bool) -> Candid
     levels = design.columns[key].levels
     outcome = Numbers(design.code([(key,)]), np.arange(1)) if levels is None else Classes(key, levels)
     params = np.asarray(fit.params).reshape(len(model.exog_names), -1)
-    fitted = _Predictor(fit, outcome, np.arange(len(params)), params)
+    fitted = _Predictor(fit, outcome, model.exog, np.arange(len(params)), params)
     measures = {"nobs": rows.nobs} | {
         ours: float(getattr(fit, its))
         for ours, its in _MEASURES[type(model)].items()
@@ -136,7 +137,28 @@ def _rows_of(model: Foreign, is_survey: bool) -> Rows:
     counts = RowCounts(len(table.frame), len(index), len(sample), sample.nobs, gaps)
     types = {name: column.type for name, column in columns.items()}
     design = Design(Formula([(key,)], [], [], variables), types, counts, frozenset(), None, {}, weight_scale=weighting)
-    return Rows(design, product_moments, table, sample)
+    return _KeptRows(design, product_moments, table, sample, kept=_places_of(model))
+
+
+@dataclass(frozen=True)
+class _KeptRows(Rows):
+    """Rows whose sample knows only those that statsmodels `kept` of the table."""
+
+    kept: Ints = field(kw_only=True)
+
+    @property
+    def places(self) -> Ints:
+        return self.kept[self.sample.rows]
+
+
+def _places_of(model: Foreign) -> Ints:
+    """Find the rows that statsmodels kept, in its table."""
+    index, labels = model.data.frame.index, model.data.row_labels
+    if len(labels) == len(index):
+        return np.arange(len(index))
+    if index.is_unique:
+        return np.asarray(index.get_indexer(labels))
+    return np.delete(np.arange(len(index)), model.data.missing_row_idx)
 
 
 def _glossary_of(model: Foreign) -> Glossary:
@@ -156,10 +178,11 @@ def _is_named(column: str, formula: str) -> bool:
 
 @dataclass(frozen=True)
 class _Predictor:
-    """The `params` of the `kept` columns of a fit's own design matrix, whose rows a sample selects."""
+    """The `params` of the `kept` columns of a design matrix of the fit's rows, whose rows a sample selects."""
 
     fit: Foreign
     outcome: Numbers | Classes
+    exog: Floats
     kept: Ints
     params: Floats
 
@@ -175,7 +198,7 @@ class _Predictor:
 
     def predict(self, sample: Sample) -> Floats:
         model = self.fit.model
-        linear: Floats = model.exog[sample.rows][:, self.kept] @ self.params + self._offset[sample.rows, None]
+        linear: Floats = self.exog[sample.rows][:, self.kept] @ self.params + self._offset[sample.rows, None]
         if isinstance(model, WLS | MNLogit):
             return linear if isinstance(model, WLS) else np.pad(linear, ((0, 0), (1, 0)))
         with np.errstate(over="ignore"):
@@ -191,7 +214,8 @@ class _Predictor:
         model, sample = self.fit.model, rows.sample
         if isinstance(self.outcome, Classes) and not sample.counts(self.outcome.key).all():
             raise DataError(f"A class of '{self.outcome.key}' has no row left.")
-        x = model.exog[sample.rows]
+        exog = relearned_exog(model, _places_of(model), sample.rows)
+        x = exog[sample.rows]
         uncentred = Moments(len(x), np.zeros(x.shape[1]), x, 1e-12 * np.linalg.norm(x, axis=0))
         kept = orthogonalise(uncentred, np.arange(x.shape[1])).kept
         own = {} if isinstance(model, WLS | MNLogit) else {"offset": self._offset[sample.rows]}
@@ -212,5 +236,5 @@ class _Predictor:
                 params = part.fit(**settings).params
                 has_diverged = settings and not part.loglike(params.ravel("F")) >= part.loglike(np.zeros(params.size))
                 if np.isfinite(params).all() and not has_diverged:
-                    return replace(self, kept=kept, params=params.reshape(len(kept), -1))
+                    return replace(self, exog=exog, kept=kept, params=params.reshape(len(kept), -1))
         raise DataError(f"statsmodels' {type(model).__name__} finds no finite estimates there.")

@@ -115,7 +115,7 @@ def _folds(rows: Rows, coding: Coding, seed: int | None) -> Iterator[tuple[Momen
     weighting = sample.weighting
     if weighting.cases < 4:
         raise DataError(f"Too few rows: cross-validation needs 4, and there are {weighting.cases}.")
-    held_out = weighting.folds(min(_FOLDS, weighting.cases), seed)
+    held_out = weighting.folds(min(_FOLDS, weighting.cases), seed, order=rows.order)
     folds = [rows.on(sample.reweighted(weights)).moments(coding) for weights in held_out]
     for position, held in enumerate(progress(folds, "Cross-validation")):
         rest = merge(folds[:position] + folds[position + 1 :])

@@ -164,25 +164,21 @@ class Tree(TreeOptions, Model[TreeSolution, TreeResults]):
         """Prune as `prune` asks, by folds of only the rows that the tree was grown on."""
         if not self.prune or not tree.splits:
             return tree
-        found = validated(tree, self.split_rule, self.population, self._weights_in(rows), self.seed)
+        found = validated(tree, self.split_rule, self.population, rows, self.seed)
         return tree.pruned(chosen_cp(cp_table(tree, self.split_rule.cp, found), self.prune), is_chosen=True)
 
     @cached_property
     def population(self) -> Population:
-        """The model's own rows, ranked once for surrogates, folds and resamples, which so keep the bins of the fit."""
+        """The model's own rows, ranked once for surrogates, folds and resamples. Only folds find bins of their own."""
         return population_of(self.rows, self.split_rule.bins)
 
     def __getstate__(self) -> dict[str, object]:
         return lasting_state(self)
 
-    def _weights_in(self, rows: Rows) -> Floats:
-        """Return the weight that each of the model's own rows has in a fold's complement or a resample."""
-        weights, own = rows.sample.table_weights, self.population.sample
-        return own.weights if weights is None else weights[own.rows]
-
     def refit(self, rows: Rows, fitted: TreeSolution) -> TreeSolution:
         """Grow and prune the tree without a fold, with the surrogates that the fold needs."""
-        population, weights = self.population, self._weights_in(rows)
+        population = self.population.learned_from(rows.sample, self.split_rule.bins)
+        weights = population.weights_in(rows.sample)
         if self._method == "cart":
             tree = held_out(fitted, self.split_rule, population, weights, population.sample.weights - weights)[0]
         else:
@@ -193,7 +189,7 @@ class Tree(TreeOptions, Model[TreeSolution, TreeResults]):
         """Grow the tree on a resample, and return the predictors' roles in it."""
         # The fit's cp is held: copies of a row would fall in different folds, and so favour large trees.
         rule = self.split_rule if fitted.chosen_cp is None else replace(self.split_rule, cp=fitted.chosen_cp)
-        root = self.population.root(self._weights_in(rows))
+        root = self.population.root(self.population.weights_in(rows.sample))
         tree = replace(fitted, nodes=rule.grow(root))
         return (completed(tree, remaining_surrogates(tree, root)) if tree.lacks_surrogates.any() else tree).estimates()
 

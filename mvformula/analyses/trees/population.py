@@ -1,7 +1,7 @@
 """The rows that a tree grows on, and their tallies in a node."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TypeVar
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from mvformula import threads
 from mvformula.analyses.trees.nodes import NodeCases, NodeOutcome, TreeSplit
-from mvformula.analyses.trees.predictors import RankedPredictor, values_of
+from mvformula.analyses.trees.predictors import RankedPredictor, numeric, values_of
 from mvformula.arrays import Array, Floats, Ints
 from mvformula.design.sample import Sample
 from mvformula.design.weights import Weights
@@ -64,6 +64,26 @@ class Population:
         )
         spare.append((sums, marks))
         return found
+
+    def weights_in(self, part: Sample) -> Floats:
+        """Return the weight that each row has in a fold's complement or a resample."""
+        return self.sample.weights if part.table_weights is None else part.table_weights[self.sample.rows]
+
+    def learned_from(self, part: Sample, bins: bool) -> "Population":
+        """Return the same rows with the bins and the transforms of a fold's complement, which alone may be tallied."""
+        sample, predictors, codes = self.sample.with_columns(part.columns), list(self.predictors), list(self.codes)
+        inside = self.weights_in(part) > 0
+        for at, each in enumerate(predictors):
+            if not each.is_binned and part.columns[each.key] is self.sample.columns[each.key]:
+                continue
+            if each.labels is not None:
+                codes[at] = each.levels_of(sample)
+            else:
+                codes[at] = np.zeros_like(codes[at])
+                predictors[at], codes[at][inside] = numeric(
+                    each.key, each.name, part.values(each.key), part.given_weights, bins
+                )
+        return replace(self, sample=sample, predictors=predictors, codes=codes)
 
     def root(self, weights: Floats | None = None) -> "Members":
         """Return all the rows, perhaps with other weights."""

@@ -22,7 +22,8 @@ from mvformula.framework.abilities import Classifying
 from mvformula.framework.findings import finding
 from mvformula.inference.bootstrap import Bootstrap
 from mvformula.inference.capabilities import Classes
-from mvformula.inference.validation import Folds, RegressionValidation, Validation, Validator
+from mvformula.inference.held_out import RegressionValidation, Validation
+from mvformula.inference.validation import Validator
 
 
 class _Grower(Protocol):
@@ -146,11 +147,18 @@ class TreeRouting(Classifying[TreeOptions, TreeSolution]):
         return Validator(self.rows, fitted, lambda rows: model.refit(rows, fitted), unseen=self.options.unseen)
 
     def cross_validate(
-        self, folds: Folds | None = None, seed: int | EllipsisType | None = ..., *, holdout: Foreign = None
+        self,
+        folds: Foreign = None,
+        seed: int | EllipsisType | None = ...,
+        *,
+        holdout: Foreign = None,
+        groups: Foreign = None,
+        repeats: int = 1,
     ) -> Validation | RegressionValidation:
         """Grow the tree afresh without each fold, and predict that fold. Pruning by "1se" or "min" is redone too.
 
         The parameters are those of every `cross_validate`, but the seed is the model's by default.
         """
         fit = self if holdout is None else self.model.present(self._complete)
-        return Classifying.cross_validate(fit, folds, self.options.seed if seed is ... else seed, holdout=holdout)
+        seed = self.options.seed if seed is ... else seed
+        return Classifying.cross_validate(fit, folds, seed, holdout=holdout, groups=groups, repeats=repeats)

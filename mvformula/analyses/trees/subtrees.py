@@ -39,8 +39,7 @@ class TreeSubtrees(TreeRouting):
         return self.validation
 
     def _validated(self) -> TreeValidation | NotValidated:
-        population = self._population
-        return validated(self.solution, self.split_rule, population, self.rows.sample.weights, self.options.seed)
+        return validated(self.solution, self.split_rule, self._population, self.rows, self.options.seed)
 
     @property
     def _has_losses(self) -> bool:

@@ -14,6 +14,7 @@ from mvformula.analyses.trees.solution import TreeSolution
 from mvformula.analyses.trees.surrogates import completed, remaining_surrogates
 from mvformula.analyses.trees.tallies import merged
 from mvformula.arrays import Floats, Ints
+from mvformula.design.rows import Rows
 from mvformula.inference.confusion import most_probable
 from mvformula.progress import progress
 from mvformula.records import record
@@ -72,17 +73,19 @@ def held_out(
 
 
 def validated(
-    fitted: TreeSolution, rule: SplitRule, population: Population, weights: Floats, seed: int | None
+    fitted: TreeSolution, rule: SplitRule, population: Population, rows: Rows, seed: int | None
 ) -> TreeValidation | NotValidated:
-    """Find the loss at every cp, in the folds that `cross_validate` would deal of the rows with these weights."""
-    places, weighting = np.flatnonzero(weights), population.sample.reweighted(weights).weighting
+    """Find the loss at every cp, in the folds that `cross_validate` would deal of these rows of the population."""
+    weights, weighting = population.weights_in(rows.sample), rows.sample.weighting
+    places = np.flatnonzero(weights)
     if (count := min(_FOLDS, weighting.cases)) < 2:
         return "one_case"
     strata = population.y[places].astype(np.intp) if population.classes else None
     complexities, changes, held = [], [], np.zeros(len(weights))
-    for fold in progress(weighting.folds(count, seed, strata), "Cross-validation", count):
+    for fold in progress(weighting.folds(count, seed, strata, rows.order), "Cross-validation", count):
         held[places] = fold
-        tree, reached = held_out(fitted, rule, population, weights - held, held)
+        learned = population.learned_from(rows.without(fold)[0].sample, rule.bins)
+        tree, reached = held_out(fitted, rule, learned, weights - held, held)
         own = fold > 0
         sums = _changes(tree, reached, population.y[places[own]], fold[own], (fold * weighting.per_case)[own])
         complexities += [*np.take(tree.complexities, list(tree.splits)), np.inf]

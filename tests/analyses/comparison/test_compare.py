@@ -1,10 +1,9 @@
 import numpy as np
-import pandas as pd
 import pytest
 from scipy.spatial import procrustes
 
 import mvformula as mv
-from mvformula.design.weights import Weights
+from tests.dealing import dealt
 from tests.support import assert_close, assert_close_up_to_sign, load, refused, repeated, residuals
 
 SEPALS = "species ~ sepal_length + sepal_width"
@@ -59,7 +58,7 @@ def test_classifiers_share_their_folds(weighted):
         mv.tree("partic ~ .", data, weights=weights),
     ]
     rates, sizes = [], []
-    for held in Weights(weights * 1.0).folds(4, 5, pd.factorize(data["partic"], sort=True)[0]):
+    for held in dealt(fits[0], 4, 5):
         train, test = repeated(data, weights - held.astype(int)), repeated(data, held.astype(int))
         rates.append([(fit.update(data=train, weights=None).predict(test) == test["partic"]).mean() for fit in fits])
         sizes.append(len(test))
@@ -73,7 +72,7 @@ def test_regressions_share_their_folds():
     data = load("birth_weight")
     fits = [mv.quant1("bwt ~ race + ui", data), mv.pcr("bwt ~ age + lwt + ui", data, 2), mv.tree("bwt ~ ui + ht", data)]
     errors = []
-    for held in Weights(np.ones(len(data))).folds(3, 0):
+    for held in dealt(fits[0], 3):
         train, test = data[held == 0], data[held > 0]
         errors.append([np.mean((np.ravel(fit.update(data=train).predict(test)) - test["bwt"]) ** 2) for fit in fits])
     table, explained = mv.compare(fits, folds=3).table, 1 - np.array(errors) / data["bwt"].var(ddof=0)

@@ -7,7 +7,7 @@ import statsmodels.formula.api as smf
 from statsmodels.genmod.families import Binomial
 
 import mvformula as mv
-from mvformula.design.weights import Weights
+from tests.dealing import dealt
 from tests.support import assert_close, assert_same, refused
 
 N = 80
@@ -48,7 +48,7 @@ def test_other_weights_or_another_reading_are_refused():
 def test_standard_errors_are_linearised(folds):
     fits = [mv.lda(f"sick ~ {x}", DATA, weights="w") for x in "zx"]
     hits = np.array([fit.cross_validate(folds).proba.to_numpy().argmax(axis=1) == DATA["sick"] for fit in fits]) * 1.0
-    held = np.diag(W) if folds == "loo" else np.array(list(Weights(W, W).folds(5, 0, DATA["sick"].to_numpy())))
+    held = np.diag(W) if folds == "loo" else np.sign(dealt(fits[0], 5)) * W
     row = mv.compare(fits, folds=folds).table.iloc[1]
     for name, values in ("cv_hit_rate", hits[1]), ("cv_gain", hits[1] - hits[0]):
         mean = np.average(values, weights=W)
@@ -88,7 +88,7 @@ def test_a_weighted_logit_is_refitted_on_whole_rows():
         return smf.glm("sick ~ x", rows, family=Binomial(), freq_weights=rows["w"]).fit()
 
     hits = pd.Series(np.nan, DATA.index)
-    for held in Weights(W, W).folds(5, 0, DATA["sick"].to_numpy()):
+    for held in dealt(mv.lda("sick ~ x", DATA, weights="w"), 5):
         hits[held > 0] = 1.0 * ((logit(DATA[held == 0]).predict(DATA) > 0.5) == DATA["sick"])
     row = mv.compare(mv.lda("sick ~ x", DATA, weights="w"), logit(DATA), folds=5).table.iloc[1]
     apparent = (logit(DATA).predict(DATA) > 0.5) == DATA["sick"]

@@ -8,7 +8,7 @@ import statsmodels.formula.api as smf
 from statsmodels.genmod.families import Binomial, Poisson
 
 import mvformula as mv
-from mvformula.design.weights import Weights
+from tests.dealing import dealt
 from tests.support import assert_close, load, refused
 
 
@@ -23,10 +23,10 @@ def data():
     return pd.DataFrame(columns | {"count": rng.poisson(time * np.exp(x / 2))}, rng.permutation(n) + 100)
 
 
-def parts(data, strata=None):
+def parts(data, response="count"):
     data = data.dropna()
-    codes = strata and pd.factorize(data[strata], sort=True)[0]
-    return [(data[held == 0], data[held > 0]) for held in Weights(np.ones(len(data))).folds(5, 0, codes)]
+    fit = mv.lda(f"{response} ~ x", data) if response != "count" else mv.manova("count ~ x", data)
+    return [(data[held == 0], data[held > 0]) for held in dealt(fit, 5)]
 
 
 def assert_validated(row, name, scores, folds):

@@ -9,8 +9,8 @@ import pytest
 from scipy import stats
 
 import mvformula as mv
-from mvformula.design.weights import Weights
 from tests.analyses.trees.support import notated
+from tests.dealing import dealt
 from tests.support import assert_close, assert_same, load, refused
 
 BUSHY = {
@@ -190,7 +190,7 @@ def test_cp_table_against_pruning_each_fold(response):
     table, y, classes = res.cp_table, frame[response], response == "kind"
     cps = [1, *np.sqrt(table["cp"] * table["cp"].shift()).dropna()]
     losses = np.zeros((len(frame), len(cps)))
-    for held in Weights(np.ones(len(frame))).folds(10, 0, y.to_numpy() if classes else None):
+    for held in dealt(res, 10):
         held = held > 0
         grown = mv.tree(response + RIGHT, frame[~held], method="cart")
         for place, cp in enumerate(cps):

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 import mvformula as mv
-from mvformula.design.weights import Weights
 from tests.analyses.trees.support import on_dask
 from tests.analyses.trees.test_methods import BUSHY, each_kind, survey
+from tests.dealing import dealt
 from tests.support import assert_close, assert_same, refused
 
 SAVED = Path(__file__).parents[2] / "framework" / "saved" / "format-1"
@@ -60,7 +60,7 @@ def test_the_table_is_that_of_pruning_each_fold(method, response):
     table = res.cp_table
     cps = [1, *np.sqrt(table["cp"] * table["cp"].shift()).dropna()]
     found = np.zeros((300, len(cps)))
-    for held in Weights(np.ones(300)).folds(10, 0, frame["kind"].to_numpy() if response == "kind" else None):
+    for held in dealt(res, 10):
         fit = grown(method, response, frame[held == 0], max_depth=2)
         found[held > 0] = np.transpose([losses(fit.prune(cp), frame[held > 0], response) for cp in cps])
     root = losses(res.prune(1), frame, response).sum()

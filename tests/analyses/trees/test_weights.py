@@ -8,9 +8,9 @@ import pytest
 from scipy import stats
 
 import mvformula as mv
-from mvformula.design.weights import Weights
 from tests.analyses.trees.support import on_dask
 from tests.analyses.trees.test_methods import BUSHY, RIGHT, each_kind, survey
+from tests.dealing import dealt
 from tests.simulation import weighted, weighted_trees
 from tests.support import assert_close, assert_same, load
 
@@ -172,7 +172,7 @@ def test_the_error_of_pruning_holds_out_whole_rows_and_squares_their_weights(res
     frame, res = survey(0.1), grown("cart", response, cp=0.02)
     cps, y, losses = res.cp_table["cp"].to_numpy(), frame[response], np.zeros(500)
     strata = pd.factorize(y, sort=True)[0] if response == "kind" else None
-    for held in (each > 0 for each in Weights(WEIGHTS, WEIGHTS).folds(10, 0, strata)):
+    for held in (each > 0 for each in dealt(res, 10)):
         fit = mv.tree(response + RIGHT, frame[~held], "cart", weights=WEIGHTS[~held], cp=0.02)
         guess = fit.prune(np.sqrt(cps[1] * cps[2])).predict(frame[held])
         losses[held] = (guess - y[held]) ** 2 if response == "y" else guess != y[held]

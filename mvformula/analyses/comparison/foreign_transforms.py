@@ -1,0 +1,44 @@
+"""Have the transforms in a formula of statsmodels' learn again, from the rows that a fold leaves."""
+
+from functools import partial
+from types import SimpleNamespace
+
+import numpy as np
+import patsy
+
+from mvformula.arrays import Floats, Foreign, Ints, Places
+from mvformula.errors import DataError, NotApplicableError
+from mvformula.formula.transforms import learn_from_some, stateful
+
+
+def relearned_exog(model: Foreign, places: Ints, kept: Places) -> Floats:
+    """Return the design matrix of the model's rows, at these `places` in its table, as learned from those `kept`."""
+    described = getattr(model.data, "design_info", None) or getattr(model.data, "model_spec", None)
+    if getattr(described, "transform_state", None):
+        raise NotApplicableError(
+            "Only patsy's transforms can be learned again in each fold. Fit the statsmodels model with patsy as its "
+            "formula engine."
+        )
+    factors = getattr(described, "factor_infos", {})
+    if not any(each.state.get("transforms") for each in factors.values()):
+        return np.asarray(model.exog)
+    weights, described = np.zeros(len(places)), _twin(described)
+    weights[kept] = 1
+    described.factor_infos = {factor: _twin(each) for factor, each in factors.items()}
+    for each in described.factor_infos.values():
+        transforms = {
+            name: SimpleNamespace(transform=partial(learn_from_some, weights, partial(stateful, type(learned))))
+            for name, learned in each.state.get("transforms", {}).items()
+        }
+        each.state = each.state | {"transforms": transforms}
+    try:
+        return np.asarray(patsy.build_design_matrices([described], model.data.frame.iloc[places], NA_action="raise")[0])
+    except patsy.PatsyError as error:
+        raise DataError(f"Its formula cannot be computed there: {error.message}.") from error
+
+
+def _twin(part: Foreign) -> Foreign:
+    """Copy an object of patsy's, which refuses the `copy` module."""
+    twin = object.__new__(type(part))
+    vars(twin).update(vars(part))
+    return twin
