@@ -1,6 +1,6 @@
 """Pairs of means in families, and p-values and intervals that hold their level over each family.
 
-A difference that is NaN is no member of its family, as in emmeans.
+A difference that is NaN is no member of its family.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from mvformula.arrays import Floats, Ints
+from mvformula.arrays import Bools, Floats, Ints
 from mvformula.errors import OptionError, TooLargeError, check_choice, check_number
 from mvformula.inference.tests import holm, make_tests
 from mvformula.numerics.degrees import Amount
@@ -84,19 +84,22 @@ class Pairs:
         pvalues = tests["pvalue"].to_numpy()
         adjusted, reach = self.adjusted(pvalues, "none" if adjust == "tukey" else adjust), np.full(len(se), np.nan)
         is_tested = np.isfinite(pvalues)
-        counts = np.bincount(self.family, is_tested)[self.family]
-        for count in np.unique(counts[is_tested]):
-            own = is_tested & (counts == count)
-            if adjust == "tukey" and count > 1:
-                # So many means have this many pairs.
-                means = (1 + np.sqrt(1 + 8 * count)) / 2
-                adjusted[own] = range_tail(np.sqrt(2) * size[own], means, df[own])
-                reach[own] = range_quantile(1 - level, means, df[own]) / np.sqrt(2)
+        sizes = (self._means_in(is_tested) if adjust == "tukey" else np.bincount(self.family, is_tested))[self.family]
+        for count in np.unique(sizes[is_tested]):
+            own = is_tested & (sizes == count)
+            if adjust == "tukey":
+                adjusted[own] = range_tail(np.sqrt(2) * size[own], count, df[own])
+                reach[own] = range_quantile(1 - level, count, df[own]) / np.sqrt(2)
             else:
                 reach[own] = _reach(df[own], (1 - level) / (1 if adjust == "none" else count))
         limits = {"lower": estimate - reach * se, "upper": estimate + reach * se}
         added = {"adjusted_pvalue": adjusted, "estimate": estimate, "se": se, **limits}
         return pd.DataFrame(np.column_stack([tests, *added.values()]), self.index, [*tests.columns, *added])
+
+    def _means_in(self, is_tested: Bools) -> Ints:
+        """Count the cells of each family that are in any of the tested pairs."""
+        first = np.unique(np.r_[self.a[is_tested], self.b[is_tested]], return_index=True)[1]
+        return np.bincount(np.tile(self.family[is_tested], 2)[first], minlength=self.family.max(initial=0) + 1)
 
 
 def families(cells: pd.Index, by: Sequence[str]) -> Ints:

@@ -43,9 +43,11 @@ def pairs_table(
     pvalue = "pvalue" if adjust == "none" else "adjusted_pvalue"
     columns = ["estimate", "se", "lower", "upper", "t", "df_denom", pvalue, *["cohen_d"] * ("cohen_d" in pairs)]
     shown = pairs.assign(t=pairs["estimate"] / pairs["se"], df_denom=pairs["df_denom"].where(pairs["se"].notna()))
+    if pairs["estimate"].isna().all():
+        return Table(title, pairs.iloc[:0], notes=notes, bare=pairs)
     kinds: dict[str, Kind] = dict.fromkeys(columns[:4], "estimate")
-    limits = "limits" if adjust == "none" else "limits_tukey" if adjust == "tukey" else "limits_bonferroni"
-    said = [say("multiplicity.direction"), say(f"multiplicity.{limits}", percent=100 * level)]
+    method = "" if adjust == "none" else "_tukey" if adjust == "tukey" else "_bonferroni"
+    said = [say("multiplicity.direction"), say(f"multiplicity.limits{method}", percent=100 * level)]
     notes = [*said, *_adjustment(pairs, adjust), *notes]
     return Table(title, shown[columns], kinds | _KINDS, notes, _HEADINGS | _stubs(pairs), bare=pairs)
 
@@ -55,8 +57,8 @@ def pair_tests_table(
 ) -> Table:
     """Declare any other test table of pairs; `value` heads its first column."""
     table = table_of_tests(title, pairs, value, [*_adjustment(pairs, adjust), *notes], size="number")
-    hidden = {"adjusted_pvalue": None} if adjust == "none" else {}
-    return replace(table, headings={**table.headings, **_stubs(pairs), **hidden})
+    shown = pairs.drop(columns=["adjusted_pvalue"] * (adjust == "none"))
+    return replace(table, frame=shown, bare=pairs, headings={**table.headings, **_stubs(pairs)})
 
 
 def _by(pairs: pd.DataFrame) -> dict[Foreign, Message]:
@@ -69,4 +71,4 @@ def _stubs(pairs: pd.DataFrame) -> dict[Foreign, Wording]:
 
 def _adjustment(pairs: pd.DataFrame, adjust: Adjust) -> list[Message]:
     by = list(_by(pairs).values())
-    return [say(f"multiplicity.{adjust}"), *[say("multiplicity.families", by=by)] * bool(by and adjust != "none")]
+    return [say(f"multiplicity.by_{adjust}"), *[say("multiplicity.families", by=by)] * bool(by and adjust != "none")]

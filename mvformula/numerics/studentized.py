@@ -1,7 +1,7 @@
 """The studentized range of k means, for many values at once and with relative accuracy far into the tail.
 
 Its tail at q is the mean of G(qs), where G is the tail of the range of k standard normal values and s is the ratio of
-an estimated SD to the true one. G is tabulated once for each k, which need not be whole.
+an estimated SD to the true one. G is tabulated once for each k.
 """
 
 from functools import lru_cache

@@ -78,7 +78,7 @@ def means(
     table = means_table(say("manova.means", term=cells.label), frame, level, notes)
     if not shows_limits:
         shown = frame.loc[:, frame.columns.get_level_values(1).isin(["mean", "std_err"])]
-        table = replace(table, frame=shown, bare=frame, notes=notes)
+        table = replace(table, frame=shown, notes=notes)
     return table, gaps
 
 
@@ -104,7 +104,13 @@ def pairwise(
 def simple_effects(tested: Hypotheses, cells: MarginalMeans, response: int | None) -> tuple[Table, list[Message]]:
     """Declare the tests of a term within each level of others."""
     frame, gaps = cells.simple_effects(response)
-    notes = [say("manova.whole_error"), say("multiplicity.none"), *_adjusted(tested), *_averaged(tested, cells), *gaps]
+    notes = [
+        say("manova.whole_error"),
+        say("multiplicity.by_none"),
+        *_adjusted(tested),
+        *_averaged(tested, cells),
+        *gaps,
+    ]
     fields = {"term": cells.label, "by": ":".join(cells.by)}
     if response is None:
         title, value = say("manova.simple_effects", **fields), say("symbols.wilks")

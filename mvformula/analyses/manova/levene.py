@@ -45,8 +45,9 @@ class Spreads:
     def obstacles(self, fit: MANOVASolution) -> list[Wording]:
         """Say why any test is blank."""
         if self.obstacle:
-            reason = "checks.box_no_groups" if self.obstacle == "no_groups" else f"manova.levene_{self.obstacle}"
-            return [inapplicable("levene", say(reason)).note]
+            is_alone = self.obstacle == "no_groups"
+            reason = say("checks.box_no_groups" if is_alone else f"manova.no_levene_{self.obstacle}")
+            return [inapplicable("levene", reason).note]
         names = list(self.test(fit).index[np.isnan(self.rows[:, 0])])
         return [say("manova.levene_constant", names=first_few(names))] if names else []
 
@@ -55,10 +56,10 @@ class Spreads:
         title, tests = say("manova.levene"), self.test(fit)
         if self.obstacle:
             return Table(title, tests.iloc[:0], notes=self.obstacles(fit), bare=tests)
-        notes = [say(f"manova.levene_{center}")]
+        notes = [say(f"manova.levene_from_{center}")]
         notes += [say("manova.levene_adjusted")] * (not set(fit.keys) <= set(fit.layout.sizes))
         notes += [say("manova.levene_small", count=self.small_cells)] * bool(self.small_cells)
-        table = table_of_tests(title, tests, None, [*notes, *self.obstacles(fit)], variables=[0])
+        table = table_of_tests(title, tests, say("manova.levene_size"), [*notes, *self.obstacles(fit)], variables=[0])
         return with_headings(table, {"response": say("symbols.response"), "statistic": say("symbols.f")})
 
     def check(self, fit: MANOVASolution) -> Check:

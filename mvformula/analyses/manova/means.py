@@ -108,8 +108,12 @@ class MarginalMeans:
         lost, factors, *sizes = np.hstack([self._measure(a, b, response) for a, b in batches])
         same = (factors * fit.moments.weight < _EQUAL**2) & (lost == 0)
         across = (self.between[pairs.a] != self.between[pairs.b]).any(axis=1)
-        reasons = {"inestimable_differences": lost, "equal_means": same, "comparisons_between": across}
-        notes = [say(f"manova.{reason}", term=self.label) for reason, where in reasons.items() if where.any()]
+        reasons = [
+            (say("manova.inestimable_differences"), lost),
+            (say("manova.equal_means"), same),
+            (say("manova.comparisons_between", term=self.label), across),
+        ]
+        notes = [reason for reason, where in reasons if where.any()]
         offsets, tested = self.rows @ fit.slopes, np.where((lost > 0) | same | across, np.nan, 1)
         gaps = np.where(lost[:, None], np.nan, offsets[pairs.a] - offsets[pairs.b])
         if response is not None:

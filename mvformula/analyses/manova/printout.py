@@ -28,6 +28,11 @@ from mvformula.output.table import Table, table_of_tests
 _MOST_LEVELS_PRINTED, _MOST_CELLS_PRINTED, _MOST_NAMED, _MOST_FOLLOW_UPS = 10, 20, 8, 9
 
 
+def _with_numbers(table: Table, columns: int) -> Table:
+    """Give `Results.tables` only the leading columns, which are the same for one response as for several."""
+    return replace(table, bare=table.numbers.iloc[:, :columns])
+
+
 class MANOVAPrintout(Printout[MANOVAResults]):
     """The summary, report, diagnostics and plots of `manova`."""
 
@@ -122,12 +127,14 @@ class MANOVAPrintout(Printout[MANOVAResults]):
         return 0 if len(self.results.solution.y) == 1 else None
 
     def _means(self, term: str) -> Table:
+        results, is_single = self.results, self._only_response is not None
         # Limits for several responses would not fit across a page.
-        shows_limits = self._only_response is not None
-        return follow_ups.means(self.results.hypotheses, self.results.cells_of(term), 0.95, shows_limits)[0]
+        table = follow_ups.means(results.hypotheses, results.cells_of(term), 0.95, shows_limits=is_single)[0]
+        return _with_numbers(table, 2) if is_single else table
 
     def _pairwise(self, term: str) -> Table:
-        return follow_ups.pairwise(self.results.hypotheses, self.results.cells_of(term), self._only_response)[0]
+        table = follow_ups.pairwise(self.results.hypotheses, self.results.cells_of(term), self._only_response)[0]
+        return _with_numbers(table, 6)
 
     def _simple_effects(self, term: Term) -> Table:
         cells = reported.first_within_second(self.results, term)

@@ -56,4 +56,4 @@ def _simple_effects(cells: MarginalMeans) -> Iterator[Message]:
         yield say("manova.simple_reported", term=cells.label, by=by)
     for level, test in tests.iterrows():
         found = "found" if test["pvalue"] < 0.05 else "absent"
-        yield say(f"manova.simple_{found}", term=cells.label, by=by, level=level, test=test, effect=test["value"])
+        yield say(f"manova.at_level_{found}", by=by, level=level, test=test, effect=test["value"])

@@ -56,15 +56,15 @@ class EqualSlopes:
         if self.obstacle == "costly":
             return Check("equal_slopes", note=say("manova.slopes_costly"))
         if self.obstacle:
-            reason = "checks.no_rows" if self.obstacle == "no_rows" else f"manova.slopes_{self.obstacle}"
-            return inapplicable("equal_slopes", say(reason))
+            reason = say("checks.no_rows" if self.obstacle == "no_rows" else f"manova.no_slopes_{self.obstacle}")
+            return inapplicable("equal_slopes", reason)
         return check_from_test("equal_slopes", self.test.iloc[0], say("manova.slopes_advice"))
 
     def sentences(self) -> list[Message]:
         """Report the test, if there is one."""
         test = self.test.iloc[0]
-        found = "differ" if test["pvalue"] < 0.05 else "alike"
-        return [] if self.obstacle else [say(f"manova.slopes_{found}", test=test)]
+        said = say("manova.slopes_differ" if test["pvalue"] < 0.05 else "manova.slopes_alike", test=test)
+        return [] if self.obstacle else [said]
 
 
 def missing_products(formula: Formula, layout: Layout) -> list[Term]:
