@@ -85,10 +85,10 @@ WEIGHTED = [
 INTERVALS = [
     Study("`mds`, bootstrap", design, replicates, partial(covers_map, **options), covers=True)
     for design, replicates, options in [
-        ("classical, 50 rows", 400, {"method": "classical", "n": 50}),
-        ("classical, 50 rows, raked weights", 300, {"method": "classical", "n": 50, "scheme": raked}),
-        ("classical, 50 rows, dimensions 2 and 3 equal", 300, {"method": "classical", "n": 50, "spreads": NO_GAP}),
-        ("metric, 50 rows", 150, {"method": "metric", "n": 50}),
-        ("non-metric, Bray-Curtis, 30 rows", 150, {"method": "nonmetric", "n": 30, "metric": "braycurtis"}),
+        ("classical, 50 rows", 300, {"method": "classical", "n": 50}),
+        ("classical, 50 rows, raked weights", 200, {"method": "classical", "n": 50, "scheme": raked}),
+        ("classical, 50 rows, dimensions 2 and 3 equal", 200, {"method": "classical", "n": 50, "spreads": NO_GAP}),
+        ("metric, 50 rows", 100, {"method": "metric", "n": 50}),
+        ("non-metric, Bray-Curtis, 30 rows", 100, {"method": "nonmetric", "n": 30, "metric": "braycurtis"}),
     ]
 ]

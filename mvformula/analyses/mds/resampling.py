@@ -27,7 +27,7 @@ from mvformula.progress import Meter
 _POINTS = Quantity("points", say("mds.resampled_points"), "place", rows="point", notes=(say("mds.resampled_note"),))
 _STRESS = Quantity("stress", say("mds.stress"), "stress", labels=("stress",), among=say("mds.resampled_fit"))
 # Far finer than a resample differs from the fit.
-_TOLERANCE, _MOST_STEPS, _PLACED_WITHIN = 1e-4, 200, 1e-3
+_TOLERANCE, _MOST_STEPS, _PLACED_WITHIN = 1e-4, 200, 1e-4
 _DISTINCT = 5.99  # The upper 5% point of chi-square on 2 degrees of freedom.
 
 
