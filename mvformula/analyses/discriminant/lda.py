@@ -23,7 +23,7 @@ from mvformula.numerics.degrees import Degrees
 from mvformula.numerics.effects import term_effects
 from mvformula.numerics.ridge import shrunk_whitening
 
-_MOST_REFITS = 500
+MOST_REFITS = 500
 _UNTESTED = Degrees(1, 1, np.nan)
 
 
@@ -229,7 +229,7 @@ class LDAResults(
     def _summary_folds(self) -> Folds:
         """Leave one out, unless that means many slow refits."""
         rule, rows = self.solution, len(self.rows.sample)
-        if not (isinstance(self.options, LDAOptions) and (self.options.stepwise or self.options.shrinkage)):
+        if self.validator.shortcut and not rule.selection:
             return "loo"
         columns = len(self.selector.coding if rule.selection else rule.coding)
-        return "loo" if rows <= _MOST_REFITS and rows * columns <= 40 * _MOST_REFITS else min(rows, 10)
+        return "loo" if rows <= MOST_REFITS and rows * columns <= 40 * MOST_REFITS else min(rows, 10)

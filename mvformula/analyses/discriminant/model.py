@@ -1,6 +1,7 @@
 """The discriminant models."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Self, TypeVar
 
@@ -71,8 +72,11 @@ class Classifier(ClassifierOptions, Model[S, R]):
         return self._solve(rows, Grouping(key, levels, self.left, sums, odds / odds.sum()), strict=True)
 
     def refit(self, rows: Rows, fitted: S) -> S:
-        """Fit without a fold, with the priors held."""
-        return self._solve(rows, fitted.outcome.recounted(rows), strict=False)
+        """Fit without a fold. Proportional priors are those of the other rows."""
+        groups = fitted.outcome.recounted(rows)
+        if self._odds is None:
+            groups = replace(groups, priors=np.maximum(groups.weights / groups.weights.sum(), np.finfo(float).tiny))
+        return self._solve(rows, groups, strict=False)
 
     def _solve(self, rows: Rows, groups: Grouping, strict: bool) -> S:
         raise NotImplementedError

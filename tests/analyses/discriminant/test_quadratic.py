@@ -1,5 +1,7 @@
 """The permutation test and the territories of `qda`."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -69,5 +71,5 @@ def test_the_territories_of_more_predictors_say_how_far_they_agree():
     res = mv.qda("g ~ .", data)
     assert np.abs(spread_axes(res.solution, res.linear_rule)[:, 0] * res.linear_rule.within_sd).argmax() == 2
     ax = res.plot("territories")
-    assert "agrees with the full rule for 9" in ax.get_title("right")
+    assert 95 < float(re.search(r"agrees with the full rule for (.+)%", ax.get_title("right"))[1]) < 100
     assert ax.get_ylabel() == "Difference in spread 1"
