@@ -1,0 +1,1 @@
+"""Repeated measures: a MANOVA of contrasts among the occasions."""

@@ -1,0 +1,118 @@
+"""The tables of repeated measures, each with the reasons for its gaps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mvformula.analyses.canonical.printout import multivariate_table
+from mvformula.analyses.repeated.effects import TRENDS, Correction, Effects
+from mvformula.analyses.repeated.means import CellMeans
+from mvformula.arrays import Floats
+from mvformula.formula.terms import Term
+from mvformula.framework.printout import with_headings
+from mvformula.inference.multiplicity import Adjust
+from mvformula.inference.multiplicity_tables import means_table, pairs_table
+from mvformula.locale import Message, Wording, first_few, named, say
+from mvformula.output.table import Table, table_of_tests
+
+_HEADINGS = {
+    "term": say("symbols.term"),
+    "trend": say("repeated.trend"),
+    "ss": say("repeated.ss"),
+    "error_ss": say("repeated.error_ss"),
+    "generalized_eta_sq": say("repeated.generalized"),
+    "gg": say("repeated.epsilon_gg"),
+    "hf": say("repeated.epsilon_hf"),
+}
+_SHOWN = ["ss", "error_ss", "df_num", "df_denom", "statistic", "pvalue", "value"]
+
+
+class Declared(NamedTuple):
+    """A table, and those of its notes that explain gaps."""
+
+    table: Table
+    obstacles: Sequence[Message] = ()
+
+
+@dataclass(frozen=True)
+class Tabulation:
+    """Declares the tables, for the summary and for the methods that return one."""
+
+    effects: Effects
+
+    @property
+    def covariates(self) -> list[Wording]:
+        """The numeric variables between subjects."""
+        fit, label = self.effects.fit.between, self.effects.design.formula.label
+        return first_few([label((key,)) for key in fit.keys if key not in fit.layout.sizes], 8)
+
+    @property
+    def _type_note(self) -> Message:
+        return say("manova.type_note", type="I" * int(self.effects.typ))
+
+    def _of_f(self, title: Wording, tests: pd.DataFrame, notes: Sequence[Wording]) -> Declared:
+        terms = tests.index.get_level_values(0)
+        is_lost = tests["df_num"] == 0
+        lost, even = ([*map(named, terms[own].unique())] for own in (is_lost, ~is_lost & (tests["error_ss"] == 0)))
+        obstacles = [say("manova.untested_redundant", terms=lost)] * bool(lost)
+        obstacles += [say("repeated.no_error", terms=even)] * bool(even)
+        shown = tests[_SHOWN + list(tests.columns[len(_SHOWN) :])]
+        titles = {name: say(f"repeated.trend_{name}") for name in TRENDS} if tests.index.nlevels > 1 else {}
+        table = table_of_tests(title, shown, say("symbols.partial_eta"), [*notes, *obstacles], titles, [0])
+        table = table.with_kinds(ss="estimate", error_ss="estimate", generalized_eta_sq="bounded")
+        return Declared(with_headings(replace(table, bare=tests), _HEADINGS), obstacles)
+
+    def anova(self, correction: Correction = "gg", observed: Term = ()) -> Declared:
+        """Declare the F tests."""
+        notes = [self._type_note, *[say(f"repeated.corrected_{correction or 'none'}")] * bool(self.effects.spherical)]
+        if observed:
+            notes.append(
+                say("repeated.observed", names=[self.effects.design.formula.label((key,)) for key in observed])
+            )
+        return self._of_f(say("manova.univariate", count=1), self.effects.anova_table(correction, observed), notes)
+
+    def trends(self, key: str, scores: Floats) -> Declared:
+        """Declare the tests of polynomials."""
+        is_even = np.allclose(steps := np.diff(scores), steps[0], atol=0)
+        spacing = say("repeated.even") if is_even else say("repeated.spacing", points=[f"{x:g}" for x in scores])
+        title = say("repeated.trends", term=self.effects.design.formula.label((key,)))
+        return self._of_f(title, self.effects.trends(key, scores), [self._type_note, spacing])
+
+    def _singular(self) -> list[Message]:
+        terms = [named(label) for label, stratum in self.effects.spherical.items() if stratum.is_singular]
+        return [say("repeated.singular", terms=terms)] * bool(terms)
+
+    def sphericity(self) -> Declared:
+        """Declare Mauchly's tests."""
+        tests, obstacles = self.effects.sphericity, self._singular()
+        notes = [say("repeated.epsilons" if len(tests) else "repeated.two_levels"), *obstacles]
+        table = table_of_tests(say("repeated.mauchly"), tests, say("repeated.w"), notes, variables=[0])
+        return Declared(with_headings(table.with_kinds(gg="bounded", hf="bounded"), _HEADINGS), obstacles)
+
+    def multivariate(self) -> Declared:
+        """Declare the multivariate tests. Those of one contrast repeat the F test, and are not printed."""
+        effects, tests, obstacles = self.effects, self.effects.multivariate, self._singular()
+        labels = [label for label, (_, within) in effects.terms.items() if effects.strata[within].size > 1]
+        shown = tests.loc[labels or list(effects.terms)]
+        rank = max(1 if own is None else own.shape[1] for own in effects.between.values())
+        table = multivariate_table(shown, rank if labels else 1, [say("repeated.no_sphericity_needed"), *obstacles])
+        return Declared(replace(table, whole=tests.copy, on_request=not labels), obstacles)
+
+    def _adjusted(self) -> list[Message]:
+        return [say("manova.adjusted_means", count=len(self.covariates), names=self.covariates)] * bool(self.covariates)
+
+    def means(self, keys: Term, level: float = 0.95) -> Declared:
+        """Declare the marginal means."""
+        means, obstacles = CellMeans.of(self.effects, keys).means(level)
+        title = say("manova.means", term=self.effects.design.formula.label(keys))
+        return Declared(means_table(title, means, level, [*self._adjusted(), *obstacles]), obstacles)
+
+    def pairwise(self, keys: Term, by: Term = (), adjust: Adjust = "holm", level: float = 0.95) -> Declared:
+        """Declare the differences of marginal means."""
+        label = self.effects.design.formula.label
+        pairs, obstacles = CellMeans.of(self.effects, by + keys).pairwise([label((key,)) for key in by], adjust, level)
+        notes = [say("repeated.own_errors"), *self._adjusted(), *obstacles]
+        return Declared(pairs_table(say("manova.pairwise", term=label(keys)), pairs, adjust, level, notes), obstacles)
