@@ -34,6 +34,8 @@ from mvformula.analyses.quantification.results import Quant1Results, Quant2Resul
 from mvformula.analyses.reliability.model import Reliability, reliability
 from mvformula.analyses.reliability.results import ReliabilityResults
 from mvformula.analyses.reliability.scales import Scales
+from mvformula.analyses.repeated.model import Repeated, repeated
+from mvformula.analyses.repeated.results import RepeatedResults
 from mvformula.analyses.trees.model import Tree, tree
 from mvformula.analyses.trees.results import TreeResults
 from mvformula.data.published import from_cov
@@ -100,6 +102,8 @@ __all__ = [
     "Quant3Results",
     "Reliability",
     "ReliabilityResults",
+    "Repeated",
+    "RepeatedResults",
     "Results",
     "Scales",
     "Summary",
@@ -131,6 +135,7 @@ __all__ = [
     "quant2",
     "quant3",
     "reliability",
+    "repeated",
     "roc_test",
     "table",
     "tree",

@@ -293,6 +293,17 @@ ANALYSES = {
         ("region", "pair"),
         row_methods=("predict",),
     ),
+    # The occasions share their units, so they are not among the columns that are rescaled one by one.
+    # The within factor has the name of a column that is not in use.
+    "repeated": Analysis(
+        mv.repeated,
+        mv.Repeated,
+        "y1 + y2 + x3 ~ x1 + region * pair",
+        ("x1",),
+        ("region", "pair"),
+        {"within": "x2"},
+        row_methods=("predict",),
+    ),
     "quant1": Analysis(
         mv.quant1, mv.Quant1, "y1 ~ region + group", ("y1",), ("region", "group"), row_methods=("predict",)
     ),

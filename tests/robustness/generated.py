@@ -122,6 +122,7 @@ ANALYSES = {
     "lda-shrunk": (*_CLASSES, {"shrinkage": ["auto", "auto", 0, 0.2, 1]}),
     "qda": (*_CLASSES, _GROUPS),
     "manova": (*_MEASURES, {"typ": [1, 2, 3]}),
+    "repeated": (["y1 + y2", "y1 + y2 + x4"], NUMERIC[:3] + FACTORS[:2], {"typ": [1, 2, 3]}),
     "quant1": (["y1"], FACTORS, {}),
     "quant2": (["g"], FACTORS[:2], _GROUPS),
     "quant3": ([""], FACTORS, {"binary": [False] * 5 + [True]}),

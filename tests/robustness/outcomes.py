@@ -14,6 +14,7 @@ MAIN_RESULTS = {
     "lda": ["eigenvalues", "coef", "structure", "scores", "classification_functions", "hit_rate"],
     "qda": ["means", "distances", "hit_rate"],
     "manova": ["params", "resid"],
+    "repeated": ["params", "resid"],
     "quant1": ["category_scores", "rsquared", "ranges"],
     "quant2": ["category_scores", "correlation_ratio", "scores", "hit_rate"],
     "quant3": ["eigenvalues", "category_scores", "scores"],

@@ -104,7 +104,7 @@ class RepeatedPrintout(Printout[RepeatedResults]):
             else:
                 kind = "interaction" if sum(map(len, effects.terms[str(label)])) > 1 else "effect"
                 found = "found" if test["pvalue"] < 0.05 else "absent"
-                yield say(f"manova.{kind}_{found}", count=1, term=label, test=test, effect=test["value"])
+                yield say(f"manova.{kind}_{found}", count=1, dimensions=1, term=label, test=test, effect=test["value"])
         yield from self._slopes()
 
     def measures(self) -> dict[str, float]:
