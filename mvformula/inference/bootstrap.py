@@ -39,9 +39,13 @@ _STRENGTHS: dict[str, tuple[Callable[[Floats], Floats], Callable[[Floats], Float
     "eigenvalue": (lambda root: np.sqrt(1 - 1 / (1 + root)), lambda r: r**2 / (1 - r**2)),
 }
 _LIMITS = {"place": symmetric_limits, "stress": stress_limits}
-_KINDS: dict[str, Kind] = {"number": "number"} | dict.fromkeys(
-    ("bounded", "correlation", "square", "stress"), "bounded"
-)
+_KINDS: dict[str, Kind] = {
+    "number": "number",
+    "bounded": "bounded",
+    "correlation": "bounded",
+    "square": "bounded",
+    "stress": "bounded",
+}
 _MOST_REPORTED = 6
 _INTERCEPT: Mapping[Label, Wording] = {"Intercept": say("symbols.intercept")}
 _COLUMNS = {

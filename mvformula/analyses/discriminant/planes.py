@@ -35,7 +35,7 @@ class Plane:
         """
         densities = []
         for centroid, whitening in zip(self.centroids, rule.whitenings, strict=True):
-            root = np.linalg.qr(np.linalg.solve(whitening, self.axes), mode="r")
+            root = np.linalg.qr(np.linalg.solve(whitening, self.axes)).R
             distances = (((places - centroid) @ np.linalg.inv(root)) ** 2).sum(axis=-1)
             densities.append(-distances / 2 - np.log(np.abs(root.diagonal())).sum())
         return np.asarray((np.stack(densities, axis=-1) + np.log(rule.outcome.priors)).argmax(axis=-1))

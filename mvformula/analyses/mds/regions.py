@@ -80,7 +80,9 @@ class MapBootstrap(Bootstrap):
         outlines = centres[:, None] + np.stack([rims.real, rims.imag], axis=-1)
         ax = canvas.axes(ax, (6.2, 5.4))
         ax.add_collection(PolyCollection(list(outlines), color=ink.colour(0), alpha=0.18, linewidths=0.8))
-        ax.scatter(*centres.T, s=np.clip(1000 / len(centres), 3, 12), color=ink.colour(0), linewidths=0)
+        ax.scatter(
+            centres[:, 0], centres[:, 1], s=np.clip(1000 / len(centres), 3, 12), color=ink.colour(0), linewidths=0
+        )
         names = Labels(ax)
         names.add_rows(centres, regions.index.to_flat_index() if len(centres) <= _MOST_NAMED else None)
         canvas.name_axes(ax, [canvas.dimension(name) for name in regions.columns[:2]])
