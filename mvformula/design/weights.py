@@ -181,11 +181,12 @@ class _Deck:
         count, width = int(groups.max()) + 1, int(self.strata.max()) + 1
         cells = (groups.astype(np.int64) * width + self.strata)[self.order]
         sizes = np.bincount(cells, self.weights.counts[self.order], count * width).reshape(count, width)
-        queue, parts = np.argsort(-sizes.sum(axis=1) * generator.uniform(0.5, 1, count)), np.empty(count, np.intp)
+        parts = np.empty(count, np.intp)
         if count > _MOST_GROUPS_PLACED:
-            # So many even out by themselves, when they are dealt in turn by their commonest stratum.
-            parts[queue[np.argsort(sizes.argmax(axis=1)[queue], kind="stable")]] = turns(count)
+            # So many even out by themselves, when they are dealt in turn by their commonest stratum and their size.
+            parts[np.lexsort((generator.random(count), sizes.sum(axis=1), sizes.argmax(axis=1)))] = turns(count)
             return parts
+        queue = np.argsort(-sizes.sum(axis=1) * generator.uniform(0.5, 1, count))
         sizes, filled = sizes / sizes.sum(axis=0), np.zeros((len(shares), width))
         for left, group in zip(range(count, 0, -1), queue, strict=True):
             totals = filled.sum(axis=1)

@@ -128,15 +128,17 @@ class Scheme:
         codes = together.codes if together else None
         if np.ndim(holdout) == 0:
             held = weighting.hold_out(holdout, seed, classes.observed(sample) if classes else None, rows.order, codes)
-            # Whole groups seldom make just the share that was asked for.
-            name: Wording = say("validation.share", share=held.sum() / sample.total_weight if together else holdout)
+            name: Wording = say("validation.share", share=holdout)
+            if together:
+                # Whole groups seldom make just the share that was asked for.
+                name = _named("share_grouped", together, share=held.sum() / sample.total_weight)
         else:
             marks = np.asarray(_by_row("holdout", holdout, rows))
             if marks.dtype != bool or marks.std() == 0:
                 raise OptionError("A holdout mask needs True or False for each row of the data, and some of each.")
             _check_unparted(together, marks, "The holdout mask parts")
             held, name = weighting.values * marks, say("validation.marked")
-        return cls(_named("grouped", together, scheme=name) if together else name, lambda: iter([held]), groups=codes)
+        return cls(name, lambda: iter([held]), groups=codes)
 
     def describe(self, number: int) -> str:
         """Name a fold, for an error."""

@@ -22,6 +22,19 @@ from mvformula.locale.names import Glossary
 _LONGEST_FORMULA = 300
 
 
+class Outline(NamedTuple):
+    """The `title` of a fit's analysis, and its `terms`."""
+
+    title: Wording
+    terms: list[str]
+
+    @classmethod
+    def of(cls, fit: Results[Options, object]) -> "Outline":
+        """Outline one of our own fits."""
+        formula = fit.design.formula
+        return cls(fit.printout.title, list(map(formula.label, formula.right)))
+
+
 class Candidate(NamedTuple):
     """One of the fits. Its `validator` is made on demand, and is None if it predicts nothing. A map has `points`.
 
@@ -34,6 +47,7 @@ class Candidate(NamedTuple):
     """
 
     description: Wording
+    outline: Outline
     rows: Rows
     glossary: Glossary
     measures: Mapping[str, float]
@@ -54,6 +68,7 @@ def candidate_of(fit: Results[Options, object]) -> Candidate:
     }
     return Candidate(
         described(printout.title, fit.formula, options),
+        Outline.of(fit),
         fit.rows,
         fit.design.glossary,
         {"nobs": fit.nobs, **printout.measures()},

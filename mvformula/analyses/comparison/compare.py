@@ -11,13 +11,16 @@ from mvformula.analyses.comparison.candidate import Candidate, candidate_of
 from mvformula.analyses.comparison.comparable import by_name, check_comparable, joined_glossary
 from mvformula.analyses.comparison.estimates import aligned
 from mvformula.analyses.comparison.folds import validate_together
-from mvformula.arrays import Floats, Foreign
+from mvformula.analyses.comparison.sentences import of_measures, opening
+from mvformula.arrays import Floats, Foreign, Label
 from mvformula.caller import uses_caller
 from mvformula.design.design import Design
 from mvformula.errors import OptionError
+from mvformula.framework.caveats import rows_left_out
 from mvformula.framework.results import Results
-from mvformula.framework.weighted import weight_facts
+from mvformula.framework.weighted import weight_facts, weighted_report
 from mvformula.inference.held_out import RegressionValidation, Validation
+from mvformula.inference.reported import prose
 from mvformula.locale import Wording, say
 from mvformula.locale.names import Glossary
 from mvformula.output.cells import Kind
@@ -65,6 +68,11 @@ class Comparison(Printable):
     _headings: Mapping[tuple[str, ...], Wording]
     _notes: Sequence[Wording]
     _glossary: Glossary
+    _sentences: Sequence[Wording]
+
+    def report(self, labels: Mapping[Label, str] | None = None, lang: str | None = None) -> str:
+        """Put the models and their fit in APA-style sentences. The parameters are those of `Results.report`."""
+        return prose(self._sentences, self._glossary, labels, lang)
 
     def summary(self, **options: Unpack[SummaryOptions]) -> Summary:
         """Return a column per model, with estimates above fit measures. The options are those of `Results.summary`."""
@@ -144,7 +152,8 @@ def compare(
     table = table.fillna(pd.DataFrame([dict(fit.spare) for fit in found.values()], table.index))
     table = table.join(pd.DataFrame.from_dict(likeness, orient="index"))
     facts: list[Fact] = [(titles[name], fit.description) for name, fit in found.items()]
-    facts += _shared_weights([fit.rows.design for fit in found.values()])
+    design = _shared_design([fit.rows.design for fit in found.values()])
+    facts += weight_facts(design) if design else []
     scheme, validations = None, {}
     if folds is not None:
         scheme, validated, validations = validate_together(found, folds, seed, groups, repeats)
@@ -154,7 +163,10 @@ def compare(
     withheld = [titles[name] for name, fit in found.items() if fit.withholds]
     notes = [say("compare.withheld", names=withheld)] if withheld else []
     glossary = joined_glossary(fit.glossary for fit in found.values())
-    return Comparison(table, estimates, validations, facts, titles, headings, notes, glossary)
+    sentences = list(of_measures(table, titles, scheme))
+    sentences = [*rows_left_out(design), *weighted_report(design, sentences)] if design else sentences
+    sentences.insert(0, opening("models", {name: fit.outline for name, fit in found.items()}, titles))
+    return Comparison(table, estimates, validations, facts, titles, headings, notes, glossary, sentences)
 
 
 def _symbol_of_tests(measures: pd.DataFrame) -> dict[str, Wording]:
@@ -164,10 +176,10 @@ def _symbol_of_tests(measures: pd.DataFrame) -> dict[str, Wording]:
     return {"statistic": say("symbols.f" if is_f.all() else "symbols.chi_square")} if is_f.nunique() == 1 else {}
 
 
-def _shared_weights(designs: Sequence[Design]) -> list[Fact]:
-    """State the weights, unless they differ, as those of maps without their rows may."""
+def _shared_design(designs: Sequence[Design]) -> Design | None:
+    """Return one that states the rows and weights of all, unless they differ, as those of maps without rows may."""
     sizes = [(design.counts.weight, design.weight_scale.design_effect) for design in designs]
-    return next(filter(None, map(weight_facts, designs)), []) if np.allclose(sizes, sizes[0]) else []
+    return next(filter(weight_facts, designs), designs[0]) if np.allclose(sizes, sizes[0]) else None
 
 
 def _candidate(name: str, fit: Foreign, is_survey: bool) -> Candidate:

@@ -12,8 +12,8 @@ from statsmodels.genmod.families import Binomial
 from statsmodels.genmod.generalized_linear_model import GLM
 from statsmodels.regression.linear_model import OLS, WLS
 
-from mvformula.analyses.comparison.candidate import Candidate, coefficients, described
-from mvformula.analyses.comparison.foreign_transforms import relearned_exog
+from mvformula.analyses.comparison.candidate import Candidate, Outline, coefficients, described
+from mvformula.analyses.comparison.foreign_transforms import layout_of, relearned_exog
 from mvformula.arrays import Floats, Foreign, Ints
 from mvformula.data.columns import Column, read_numbers
 from mvformula.data.source import Source
@@ -73,6 +73,7 @@ def candidate_of_statsmodels(name: str, fit: Foreign, is_survey: bool) -> Candid
     title = say("compare.statsmodels", model=type(model).__name__)
     return Candidate(
         described(title, str(model.formula), {option: type(part).__name__ for option, part in parts.items()}),
+        Outline(title, [term for term in getattr(layout_of(model), "term_names", ()) if term != "Intercept"]),
         rows,
         design.glossary | _glossary_of(model),
         measures,
@@ -163,7 +164,7 @@ def _places_of(model: Foreign) -> Ints:
 
 def _glossary_of(model: Foreign) -> Glossary:
     """Read the predictors off patsy's description of the design."""
-    described, entries = getattr(model.data, "design_info", None) or getattr(model.data, "model_spec", None), {}
+    described, entries = layout_of(model), {}
     for factor, kind in getattr(described, "factor_infos", {}).items():
         name = factor.name()
         bare = found[1] if (found := re.fullmatch(r"C\((\w+)(?:,.*)?\)", name)) else name

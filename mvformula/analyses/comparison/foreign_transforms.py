@@ -11,9 +11,14 @@ from mvformula.errors import DataError, NotApplicableError
 from mvformula.formula.transforms import learn_from_some, stateful
 
 
+def layout_of(model: Foreign) -> Foreign:
+    """Return the formula engine's description of the design matrix, which statsmodels has kept under two names."""
+    return getattr(model.data, "design_info", None) or getattr(model.data, "model_spec", None)
+
+
 def relearned_exog(model: Foreign, places: Ints, kept: Places) -> Floats:
     """Return the design matrix of the model's rows, at these `places` in its table, as learned from those `kept`."""
-    described = getattr(model.data, "design_info", None) or getattr(model.data, "model_spec", None)
+    described = layout_of(model)
     if getattr(described, "transform_state", None):
         raise NotApplicableError(
             "Only patsy's transforms can be learned again in each fold. Fit the statsmodels model with patsy as its "

@@ -1,5 +1,6 @@
 """Test the terms that one linear fit adds to another."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple, NoReturn, Unpack
@@ -7,17 +8,20 @@ from typing import NamedTuple, NoReturn, Unpack
 import numpy as np
 import pandas as pd
 
-from mvformula.analyses.comparison.candidate import described
+from mvformula.analyses.comparison.candidate import Outline, described
 from mvformula.analyses.comparison.comparable import by_name, check_comparable, joined_glossary
-from mvformula.arrays import Floats, Foreign, Ints
+from mvformula.analyses.comparison.sentences import of_steps, opening
+from mvformula.arrays import Floats, Foreign, Ints, Label
 from mvformula.design.coding import Coding
 from mvformula.design.rows import Rows
 from mvformula.design.scatter import moments_of
 from mvformula.errors import DataError, NotApplicableError, listed
+from mvformula.framework.caveats import rows_left_out
 from mvformula.framework.printout import with_headings
-from mvformula.framework.weighted import weight_facts, weight_notes
+from mvformula.framework.weighted import weight_facts, weight_notes, weighted_report
 from mvformula.inference.capabilities import Nests, NestsInPart
 from mvformula.inference.checks import announce
+from mvformula.inference.reported import prose
 from mvformula.inference.tests import wilks_tests
 from mvformula.locale import Wording, say
 from mvformula.locale.names import Glossary
@@ -34,6 +38,7 @@ class _InPrint(NamedTuple):
     steps: dict[str, Wording]
     glossary: Glossary
     notes: list[Wording]
+    sentences: list[Wording]
 
 
 class NestedTests(pd.DataFrame):
@@ -51,11 +56,15 @@ class NestedTests(pd.DataFrame):
 
     def summary(self, **options: Unpack[SummaryOptions]) -> Summary:
         """Return the table in print. The options are those of `Results.summary`."""
-        facts, steps, glossary, notes = self.in_print
+        facts, steps, glossary, notes, _ = self.in_print
         notes = [self.obstacle, *notes] if self.obstacle else notes
         table = table_of_tests(say("compare.anova"), pd.DataFrame(self), say("symbols.partial_lambda"), notes, steps)
         table = with_headings(table, {None: say("compare.comparison")})
         return Summary("", facts, {"anova": table}, glossary=glossary, **options)
+
+    def report(self, labels: Mapping[Label, str] | None = None, lang: str | None = None) -> str:
+        """Put the tests in APA-style sentences. The parameters are those of `Results.report`."""
+        return prose(self.in_print.sentences, self.in_print.glossary, labels, lang)
 
 
 def anova(*fits: Foreign) -> NestedTests:
@@ -74,7 +83,7 @@ def anova(*fits: Foreign) -> NestedTests:
     -------
     DataFrame
         A test table with a row for each fit after the first: the partial Wilks' lambda, with Rao's F. Its
-        `summary()` prints it in any format.
+        `summary()` prints it in any format, and its `report()` puts it in sentences.
 
     Examples
     --------
@@ -116,7 +125,9 @@ def anova(*fits: Foreign) -> NestedTests:
     glossary, design = joined_glossary(each.design.glossary for each in rows), rows[-1].design
     nested = NestedTests(tests)
     nested.attrs, nested.obstacle = tests.attrs, obstacle
-    nested.in_print = _InPrint([*facts, *weight_facts(design)], index, glossary, weight_notes(design, tests))
+    introduced = opening("nested", {name: Outline.of(fit) for name, fit in found.items()}, titles)
+    sentences = [introduced, *rows_left_out(design), *weighted_report(design, list(of_steps(tests, titles)))]
+    nested.in_print = _InPrint([*facts, *weight_facts(design)], index, glossary, weight_notes(design, tests), sentences)
     return nested
 
 

@@ -1,0 +1,170 @@
+"""Which rows are held out together: given folds, groups, repeats, and folds that ignore the order of the rows."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+
+import mvformula as mv
+from mvformula.data.ordering import ranks_by
+from mvformula.errors import DataError, DataWarning, OptionError
+from tests.dealing import dealt
+from tests.support import assert_close
+
+
+def visits(n=120):
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"arm": rng.choice(list("uvw"), n), "x": rng.normal(size=n), "z": rng.normal(size=n)})
+    data["y"] = (data["x"] + rng.normal(size=n)).round()
+    return data.assign(
+        sick=1 * (data["y"] > 0),
+        person=rng.integers(30, size=n),
+        site=np.arange(n) % 4,
+        count=rng.integers(1, 4, n),
+        survey=rng.uniform(0.5, 3, n),
+    ).set_axis(rng.permutation(n) + 500)
+
+
+DATA = visits()
+LDA = mv.lda("sick ~ x + z", DATA)
+
+
+def by_hand(fit, data, labels):
+    parts = [fit.update(data=data[labels != each]).predict_proba(data[labels == each]) for each in np.unique(labels)]
+    return pd.concat(parts).loc[data.index]
+
+
+@pytest.mark.parametrize("weights", [None, "count", "survey"])
+@pytest.mark.parametrize("options", [{"folds": "site"}, {"folds": "loo", "groups": "site"}])
+def test_given_folds_and_groups_left_out_are_refits(weights, options):
+    fit = LDA.update(weights=weights)
+    held, expected = fit.cross_validate(**options), by_hand(fit, DATA, DATA["site"])
+    assert_close(held.proba, expected)
+    assert_close(held.hit_rate, np.average(expected.idxmax(axis=1) == DATA["sick"], weights=DATA.get(weights)))
+
+
+def test_labels_follow_their_rows_past_incomplete_ones():
+    data = DATA.assign(x=DATA["x"].mask(DATA["person"] < 3), site=DATA["site"].mask(DATA["person"] < 2))
+    fit, complete = LDA.update(data=data), data.dropna()
+    logit, expected = smf.logit("sick ~ x", data).fit(disp=0), by_hand(fit, complete, complete["site"])
+    site = data["site"]
+    for folds in "site", site.to_numpy(), site.sort_index(), complete["site"], list(complete["site"].map(str)):
+        assert_close(fit.cross_validate(folds).proba, expected)
+        assert_close(mv.compare(logit, fit, folds=folds).validations["Model 2"].proba, expected)
+    assert_close(fit.update(data=data.set_index("site", append=True)).cross_validate("site").proba, expected)
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "words"),
+    [
+        ({"folds": "cite"}, OptionError, "no column 'cite'"),
+        ({"folds": [1, 2]}, OptionError, "one entry for each row"),
+        ({"folds": 2.5}, OptionError, "folds"),
+        ({"folds": DATA["site"].reset_index(drop=True)}, DataError, "row labels"),
+        ({"folds": DATA["site"].replace(3, np.nan)}, DataError, "no label for 30"),
+        ({"groups": np.ones(120)}, DataError, "only the label"),
+        ({"folds": "site", "groups": "person"}, DataError, "folds part the rows"),
+        ({"holdout": DATA["site"] == 0, "groups": "person"}, DataError, "mask parts the rows"),
+        ({"holdout": DATA, "groups": "person"}, OptionError, "none of those is held out"),
+        ({"holdout": 0.3, "folds": DATA["site"]}, OptionError, "not both"),
+        ({"folds": 5, "groups": "site"}, OptionError, "more than the 4 groups"),
+        ({"folds": "loo", "repeats": 2}, OptionError, "count of folds"),
+        ({"holdout": 0.3, "repeats": 2}, OptionError, "count of folds"),
+        ({"repeats": 0}, OptionError, "repeats"),
+    ],
+)
+def test_what_makes_no_folds_is_named(options, error, words):
+    with pytest.raises(error, match=words):
+        LDA.cross_validate(**options)
+
+
+def test_a_class_in_one_fold_counts_as_errors_with_a_warning():
+    with pytest.warns(DataWarning, match="class 'u'"):
+        held = mv.lda("arm ~ x", DATA).cross_validate(np.where(DATA["arm"] == "u", 0, DATA["site"]))
+    assert held.confusion.loc["u", "u"] == 0
+
+
+@pytest.mark.parametrize("people", [40, 6_000])
+def test_groups_stay_whole_and_classes_are_spread(people):
+    rng = np.random.default_rng(1)
+    person = np.repeat(np.arange(people), rng.integers(1, 4, people))
+    data = pd.DataFrame({"x": rng.normal(size=len(person)), "g": person % 4 == 0, "person": person})
+    fit = mv.lda("g ~ x", data)
+    folds = np.array(dealt(fit, 5, groups="person", repeats=2)).reshape(2, 5, -1)
+    assert (folds.sum(axis=1) == 1).all()
+    assert not np.array_equal(*np.sort(folds @ data["x"].to_numpy()))
+    for labels in folds.argmax(axis=1):
+        assert pd.Series(labels).groupby(person).nunique().max() == 1
+        assert np.ptp(pd.crosstab(labels, data["g"]).to_numpy(), axis=0).max() <= 3
+    held = data.index.isin(fit.cross_validate(holdout=0.3, groups="person").proba.index)
+    assert not set(person[held]) & set(person[~held])
+    assert_close(pd.Series(held).groupby(data["g"]).mean(), [0.3, 0.3], atol=0.06)
+
+
+def test_repeats_do_not_shrink_the_standard_error():
+    fits = [mv.manova("y ~ z", DATA), mv.manova("y ~ x", DATA)]
+    each = [
+        mv.compare(fits, folds=labels).table
+        for labels in np.array(dealt(fits[0], 5, repeats=4)).reshape(4, 5, -1).argmax(axis=1)
+    ]
+    table = mv.compare(fits, folds=5, repeats=4).table
+    assert_close(table["cv_rsquared"], np.mean([one["cv_rsquared"] for one in each], axis=0))
+    assert_close(table["cv_gain_se"] ** 2, np.mean([one["cv_gain_se"] ** 2 for one in each], axis=0))
+    assert_close(LDA.cross_validate(repeats=3).confusion.sum().sum(), 120)
+
+
+@pytest.mark.parametrize("weights", [None, "count", "survey"])
+@pytest.mark.parametrize("options", [{"folds": 4}, {"folds": 4, "groups": "person", "repeats": 2}, {"holdout": 0.3}])
+def test_folds_ignore_row_order_units_and_the_order_of_levels(weights, options):
+    shuffled = DATA.sample(frac=1, random_state=0)
+    recoded = shuffled.astype({"arm": pd.CategoricalDtype(list("wuv")), "sick": pd.CategoricalDtype([1, 0])})
+    for fit, measure in (LDA, "hit_rate"), (mv.manova("y ~ x + arm", DATA), "rsquared"):
+        found = [
+            getattr(fit.update(data=data, weights=weights).cross_validate(**options), measure)
+            for data in (DATA, shuffled, shuffled.reset_index(drop=True), shuffled.reset_index(), recoded)
+            for data in (data, data.assign(x=data["x"] * 1000 + 5, y=data["y"] / 7))
+        ]
+        assert_close(found, found[:1] * 10)
+
+
+def test_fits_of_the_same_rows_get_the_same_folds():
+    others = [mv.tree("C(sick) ~ arm", DATA), mv.qda("sick ~ z", DATA.assign(more=DATA["z"] ** 2))]
+    for other in others:
+        assert np.array_equal(dealt(other, 5), dealt(LDA, 5))
+    logit = smf.logit("sick ~ x", DATA).fit(disp=0)
+    assert_close(mv.compare(logit, LDA, folds=5).validations["Model 2"].proba, LDA.cross_validate(5).proba)
+
+
+def test_choices_within_a_fit_ignore_row_order():
+    def chosen(data):
+        return [
+            *mv.tree("y ~ x + z", data, "cart", prune="min").cp_table["cv_error"],
+            *mv.pca("~ x + z + y", data, ncomp="cv").held_out_errors(),
+            *mv.pcr("y ~ x + z + count", data, "cv").held_out_rsquared,
+        ]
+
+    assert_close(chosen(DATA.sample(frac=1, random_state=1).reset_index(drop=True)), chosen(DATA))
+
+
+def test_ranks_are_those_of_sorting_by_every_key():
+    table = pd.DataFrame(np.random.default_rng(0).integers(3, size=(3_000, 9)))
+    group = table.groupby(list(table)).ngroup()
+    assert np.array_equal(
+        ranks_by((table[name].to_numpy().take for name in table), 3_000), group.rank(method="min") - 1
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "name"),
+    [
+        ({"folds": "site"}, "4 folds given by site"),
+        ({"folds": DATA["person"] % 2}, "2 given folds"),
+        ({"groups": "site"}, "leave-one-group-out by site"),
+        ({"folds": 3, "groups": DATA["person"], "repeats": 2}, "3-fold, grouped by person, repeated 2 times"),
+        ({"holdout": 0.3, "groups": "site"}, "25% held out, grouped by site"),
+    ],
+)
+def test_the_scheme_is_named(options, name):
+    held = LDA.cross_validate(**options)
+    assert held.scheme == name
+    assert "교차검증" in (text := str(held.summary(lang="ko"))) or "검증 표본" in text
