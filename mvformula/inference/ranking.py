@@ -11,7 +11,7 @@ from mvformula.arrays import Bools, Floats, Ints
 from mvformula.design.weights import Weights
 from mvformula.records import record
 
-_ROUND_OFF = 1e-10
+_ROUND_OFF, _NO_VARIANCE = 1e-10, 1e-26
 
 
 @dataclass(frozen=True)
@@ -118,8 +118,8 @@ class Influence:
             return np.nan, np.nan
         parts = parts * sizes / (sizes - 1)
         variance = max(float(parts.sum() + shared), 0)
-        if variance < 1e-26 or (self.groups is None and self.weighting.sampling is None):
-            return variance * (variance >= 1e-26), np.inf
+        if variance < _NO_VARIANCE or (self.groups is None and self.weighting.sampling is None):
+            return variance * (variance >= _NO_VARIANCE), np.inf
         # Satterthwaite's. Where groups hold both classes, the two parts rest on the same few.
         df = parts.sum() ** 2 / (parts**2 / (steering - 1)).sum()
         return variance, float(df if self.groups is None else min(df, units - 1))
@@ -133,8 +133,8 @@ class Ranking:
     ----------
     points : array
         The distinct scores, ascending. Those that are equal but for round-off are one.
-    places : array
-        Of each entry in `weights`, flattened.
+    order, cells : array
+        The entries by ascending score, and the place of each of those in `weights`, flattened.
     weights : array
         At each point: a row for the rest, and one for the class.
     """
@@ -142,7 +142,8 @@ class Ranking:
     predictions: Predictions
     is_positive: Bools
     points: Floats
-    places: Ints
+    order: Ints
+    cells: Ints
     weights: Floats
 
     @classmethod
@@ -153,11 +154,10 @@ class Ranking:
         scores, starts = scores.take(order), np.ones(len(scores), bool)
         with np.errstate(invalid="ignore"):
             starts[1:] = np.diff(scores) > _ROUND_OFF * np.clip(np.abs(scores[1:]), 1, 1e300)
-        points, places = scores[starts], np.empty(len(scores), np.intp)
-        places[order] = starts.cumsum() - 1
-        places += is_positive * len(points)
-        weights = np.bincount(places, predictions.weighting.values, 2 * len(points)).reshape(2, -1)
-        return cls(predictions, is_positive, points, places, weights)
+        points, cells = scores[starts], starts.cumsum()
+        cells += is_positive.take(order) * len(points) - 1
+        weights = np.bincount(cells, predictions.weighting.values.take(order), 2 * len(points)).reshape(2, -1)
+        return cls(predictions, is_positive, points, order, cells, weights)
 
     @property
     def has_both(self) -> bool:
@@ -167,9 +167,12 @@ class Ranking:
     @cached_property
     def _placements(self) -> Floats:
         """At each point, the share of the other side that a row of either side is rightly ordered with."""
-        running = self.weights.cumsum(axis=1)
-        below = (running - self.weights / 2) / running[:, -1:]
-        return np.array([1 - below[1], below[0]])
+        shares = self.weights[::-1].cumsum(axis=1)
+        totals = shares[:, -1:].copy()
+        shares -= self.weights[::-1] / 2
+        shares /= totals
+        np.subtract(1, shares[0], out=shares[0])
+        return shares
 
     @cached_property
     def auc(self) -> float:
@@ -179,7 +182,9 @@ class Ranking:
     def influence(self) -> Influence:
         """Return the influence of each entry."""
         found, moves = self.predictions, (self._placements - self.auc) / self.weights.sum(axis=1, keepdims=True)
-        values = moves.take(self.places) * found.weighting.values
+        values = np.empty(len(self.order))
+        values[self.order] = moves.take(self.cells)
+        values *= found.weighting.values
         return Influence(values, self.is_positive, found.weighting, found.groups)
 
     def row_influence(self) -> Influence:
@@ -191,7 +196,13 @@ class Ranking:
         """Find the area. However often the folds were dealt, each case counts once in its error."""
         if not self.has_both:
             return Area(np.nan, np.nan, np.nan)
-        variance, df = (self.influence() if self.predictions.repeats == 1 else self.row_influence()).variance()
+        found, sizes = self.predictions, self.weights.sum(axis=1)
+        if found.groups is None and found.weighting.sampling is None and found.repeats == 1 and sizes.min() >= 2:
+            # DeLong's own case needs only the weight at each point, which takes half the time.
+            gaps = self._placements - self.auc
+            variance = (np.einsum("ij,ij,ij->i", gaps, gaps, self.weights) / (sizes * (sizes - 1))).sum()
+            return Area(self.auc, float(np.sqrt(variance * (variance >= _NO_VARIANCE))), np.inf)
+        variance, df = (self.influence() if found.repeats == 1 else self.row_influence()).variance()
         return Area(self.auc, float(np.sqrt(variance)), df)
 
     def curve(self) -> pd.DataFrame:

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from mvformula.arrays import Ints
+from mvformula.caller import warn
 from mvformula.data.levels import level_key
-from mvformula.errors import DataError, NotApplicableError, OptionError, listed
+from mvformula.errors import DataError, DataWarning, NotApplicableError, OptionError, listed
 from mvformula.inference.ranking import Influence, Ranking
 from mvformula.inference.reported import InPrint, ReportedFrame
 from mvformula.inference.roc import ROC
@@ -41,7 +42,19 @@ def roc_test(a: ROC, b: ROC) -> ReportedFrame:
     difference = a.auc - b.auc if abs(a.auc - b.auc) > 1e-14 else 0.0
     statistic = difference**2 / variance if variance > 0 else np.nan
     test = make_tests(["delong"], difference, statistic, 1, df if np.isfinite(df) else np.nan)
+    if _is_below_chance(a, b):
+        warn(
+            f"A pooled area is under 0.5 ({min(a.auc, b.auc):.3f}), as that of a model with no signal often is, so the "
+            "test overstates the difference. Compare the other curve's interval with 0.5, or use "
+            "cross_validate(holdout=...) for both.",
+            DataWarning,
+        )
     return ReportedFrame.of(test, _in_print(a, b, test))
+
+
+def _is_below_chance(*curves: ROC) -> bool:
+    """Tell whether pooling has pulled an area down: a fit without a row leans away from that row's group."""
+    return any(curve.trial.is_pooled and curve.auc < 0.5 - 1e-9 for curve in curves)
 
 
 def _check_curves(a: ROC, b: ROC) -> None:
@@ -67,7 +80,7 @@ def _variance_of_difference(a: Ranking, b: Ranking) -> tuple[float, float]:
     _check_rows(first, second, places)
     one, other = a.predictions, b.predictions
     # The cases of a row with a frequency may lie in several folds, each with its own score.
-    split = [each for each in (a, b) if each.predictions.repeats == 1 and len(each.places) > len(places)]
+    split = [each for each in (a, b) if each.predictions.repeats == 1 and len(each.order) > len(places)]
     if len(split) == 2 and one.rows is not None and other.rows is not None:
         is_same = np.array_equal(one.weighting.values, other.weighting.values)
         if is_same and np.array_equal(places[one.rows], other.rows):
@@ -124,6 +137,7 @@ def _in_print(a: ROC, b: ROC, test: pd.DataFrame) -> InPrint:
     else:
         found = say(f"accuracy.areas_{'differ' if row['pvalue'] < 0.05 else 'agree'}", test=row, **areas)
     caveats: list[Wording] = [*trial.design_notes(), *[say("accuracy.pooled")] * (trial.is_pooled or b.trial.is_pooled)]
+    caveats += [say("accuracy.below_chance")] * _is_below_chance(a, b)
     notes = [say("accuracy.test_areas", first=a.auc, second=b.auc), schemes, *caveats]
     notes += [say("accuracy.untested")] * bool(np.isnan(row["pvalue"]))
     title = say("accuracy.test_title", name=trial.levels.name, positive=a.positive)

@@ -1,6 +1,7 @@
 """A classifier's accuracy: Wilson's and DeLong's intervals, and the paired test of two areas."""
 
-from functools import cache, partial
+import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,13 +12,7 @@ from tests.simulation.study import Study
 from tests.simulation.weighted import ROWS, WeightedStudy
 
 SHARE, SHIFT = 0.3, 1.0
-AREA, RATE = special.ndtr(SHIFT / np.sqrt(2)), special.ndtr(SHIFT / 2)
-TRUTH = {
-    "sensitivity": RATE,
-    "specificity": RATE,
-    "ppv": SHARE * RATE / (SHARE * RATE + (1 - SHARE) * (1 - RATE)),
-    "npv": (1 - SHARE) * RATE / ((1 - SHARE) * RATE + SHARE * (1 - RATE)),
-}
+AREA = special.ndtr(SHIFT / np.sqrt(2))
 
 
 def markers(generator, people, visits=1, shift=SHIFT):
@@ -30,35 +25,34 @@ def markers(generator, people, visits=1, shift=SHIFT):
     return pd.DataFrame(noise + shift * ill[person, None], columns=["a", "b"]).assign(g=1 * ill[person], id=person)
 
 
-@cache
-def known_rule(marker):
-    """Fit the rule that is best in the population."""
-    return mv.lda(
-        f"g ~ {marker}", pd.DataFrame({"g": [0, 0, 1, 1], marker: [-1, 1, SHIFT - 1, SHIFT + 1], "w": 1}), weights="w"
-    )
-
-
-def covered(held, area=AREA):
+def covered(res, **scheme):
+    """Check the held-out intervals against what the fitted rule does in the population."""
+    held, cut = res.cross_validate(**scheme), res.means["a"].mean()
     table, curve = held.accuracy_table().loc[1], held.roc(1)
-    found = {name: bool(table.loc[name, "lower"] <= true <= table.loc[name, "upper"]) for name, true in TRUTH.items()}
-    return found | {"area": curve.lower <= area <= curve.upper}
+    found, cleared = SHARE * special.ndtr(SHIFT - cut), (1 - SHARE) * special.ndtr(cut)
+    called = found + 1 - SHARE - cleared
+    truth = np.array([found / SHARE, cleared / (1 - SHARE), found / called, cleared / (1 - called)])
+    return dict((table["lower"] <= truth) & (truth <= table["upper"])) | {"area": curve.lower <= AREA <= curve.upper}
 
 
 def other_rows(generator, people):
-    return covered(known_rule("a").cross_validate(holdout=markers(generator, people).assign(w=1)))
+    return covered(mv.lda("g ~ a", markers(generator, 200)), holdout=markers(generator, people))
 
 
 def held_out(generator, people, visits=1, **folds):
-    return covered(mv.lda("g ~ a", markers(generator, people, visits)).cross_validate(**folds))
+    return covered(mv.lda("g ~ a", markers(generator, people, visits)), **folds)
 
 
-def paired(data, fitting=None, **folds):
+def paired(data, fitting=None, is_noise=False, **folds):
     curves = (mv.lda(f"g ~ {marker}", data, **(fitting or {})).cross_validate(**folds).roc(1) for marker in "ab")
-    return {"DeLong": mv.roc_test(*curves)["pvalue"].item()}
+    with warnings.catch_warnings(record=True) as warned:
+        warnings.simplefilter("always")
+        pvalue = mv.roc_test(*curves)["pvalue"].item()
+    return {"DeLong": pvalue} | ({"with no warning": 1 if warned else pvalue} if is_noise else {})
 
 
 def equal_areas(generator, people, visits=1, shift=SHIFT, **folds):
-    return paired(markers(generator, people, visits, shift), **folds)
+    return paired(markers(generator, people, visits, shift), is_noise=not shift, **folds)
 
 
 def surveyed(generator, scheme):
@@ -70,7 +64,7 @@ def surveyed(generator, scheme):
 
 
 def weighted_intervals(generator, scheme, effect):
-    return covered(mv.lda("g ~ a", surveyed(generator, scheme), weights="w").cross_validate())
+    return covered(mv.lda("g ~ a", surveyed(generator, scheme), weights="w"))
 
 
 def weighted_test(generator, scheme, effect):
@@ -82,7 +76,7 @@ BY_PERSON = {"visits": 4, "folds": 5, "groups": "id"}
 INTERVALS = [
     Study("`accuracy_table`, `roc`", design, 1000, trial, covers=True)
     for design, trial in {
-        "a fixed rule on 100 other rows": partial(other_rows, people=100),
+        "100 other rows": partial(other_rows, people=100),
         "leave-one-out, n = 200": partial(held_out, people=200),
         "5 folds, 3 repeats, n = 200": partial(held_out, people=200, folds=5, repeats=3),
         "5 folds of 60 people with 1 to 7 rows": partial(held_out, people=60, **BY_PERSON),
