@@ -24,6 +24,7 @@ from mvformula.locale.names import Glossary
 from mvformula.output.cells import Kind
 from mvformula.output.summary import Printable, Summary, SummaryOptions
 from mvformula.output.table import Table
+from mvformula.records import record
 
 _ONE_FIT = ("validation.share", "validation.marked", "validation.other_rows")
 """The schemes in which nothing is pooled."""
@@ -212,6 +213,19 @@ def predictions_in(folds: Sequence[Fold], labels: pd.Index) -> Predictions:
         joined(fold.groups for fold in folds),
         1 + max(fold.repeat for fold in folds),
     )
+
+
+@record
+class TwoGroups:
+    """What a summary keeps of the held-out rows of two groups."""
+
+    classified: Confusion
+    area: Area
+
+    @classmethod
+    def of(cls, folds: Sequence[Fold], labels: pd.Index) -> "TwoGroups":
+        """Count and rank the rows of some folds."""
+        return cls(reduce(add, (fold.confusion for fold in folds)), Ranking.of(predictions_in(folds, labels), 1).area())
 
 
 def pool(

@@ -70,9 +70,13 @@ class Area:
     df: float
 
     def limits(self, level: float = 0.95) -> tuple[float, float]:
-        """Return the confidence limits."""
+        """Return the confidence limits: DeLong's, or where few units steer the area, those of its logit."""
         reach = float(special.stdtrit(self.df, (1 + level) / 2)) * self.se
-        lower, upper = np.clip([self.auc - reach, self.auc + reach], 0, 1)
+        if np.isfinite(self.df):
+            reach /= self.auc * (1 - self.auc)
+            lower, upper = special.expit(special.logit(self.auc) + np.array([-reach, reach]))
+        else:
+            lower, upper = np.clip([self.auc - reach, self.auc + reach], 0, 1)
         return float(lower), float(upper)
 
 

@@ -29,11 +29,12 @@ def rates(confusion: Confusion, level: float, predictions: Predictions | None = 
         shares = hits / weights
         if predictions is not None and predictions.groups is not None:
             sums = _by_group(predictions, predictions.groups, shares)
-            sizes = _effective_sizes(shares, weights, cases, *sums, level=level)
+            sizes = _effective_sizes(shares, weights, cases, sums, weights / cases, level)
         elif confusion.squares is not None:
             right, wrong = _hits_and_misses(confusion.squares)
             scatter = (1 - shares) ** 2 * right + shares**2 * wrong
-            sizes = _effective_sizes(shares, weights, cases, scatter, right + wrong, level=level)
+            sums = np.array([scatter, right + wrong])
+            sizes = _effective_sizes(shares, weights, cases, sums, 2 * sums[1] / weights, level)
         else:
             # An early file does not have the squares of its sampling weights.
             sizes = cases * np.nan if confusion.is_weighted else cases
@@ -48,22 +49,22 @@ def _wilson(shares: Floats, sizes: Floats, level: float) -> tuple[Floats, Floats
 
 
 def _effective_sizes(
-    shares: Floats, weights: Floats, cases: Floats, scatter: Floats, squares: Floats, *, level: float
+    shares: Floats, weights: Floats, cases: Floats, sums: Floats, added: Floats, level: float
 ) -> Floats:
     """Find how many independent cases would give each share its linearised variance (Korn and Graubard, 1998).
 
-    Over the independent units, `scatter` sums the squares of their residuals, and `squares` those of their weights.
+    The `sums` are of the independent units' squared residuals and squared weights. A little variance is `added` at
+    Kish's design effect, to steady a share near 0 or 1, whose own residuals say little.
     """
+    scatter, squares = sums
     steering = weights**2 / squares
-    # Two more cases at Kish's design effect steady a share near 0 or 1, whose own scatter says little.
-    added = weights / cases / 2
     sizes = weights * (shares * (1 - shares) * weights + added) / (scatter + added * squares / weights)
     many, few = (special.stdtrit(np.maximum(count, 2), (1 + level) / 2) for count in (cases, steering))
     return np.asarray(sizes * (many / few) ** 2)
 
 
 def _by_group(predictions: Predictions, groups: Ints, shares: Floats) -> Floats:
-    """Return the `scatter` and the `squares` of whole groups of rows."""
+    """Sum the squared residuals and the squared weights of whole groups of rows."""
     predicted, weights = most_probable(predictions.log_odds), predictions.weighting.values / predictions.repeats
     sums = np.empty((2, *shares.shape))
     for code, own in enumerate(shares):

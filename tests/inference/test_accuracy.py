@@ -19,7 +19,7 @@ FITS = {
     "lda": lambda data, **options: mv.lda("g ~ a + b", data, **options),
     "qda": lambda data, **options: mv.qda("g ~ a + b", data, **options),
     "quant2": lambda data, **options: mv.quant2("g ~ C(a > 0.5) + C(b > 0.5)", data, **options),
-    "tree": lambda data, **options: mv.tree("g ~ a + b", data, **options),
+    "tree": lambda data, **options: mv.tree("C(g) ~ a + b", data, **options),
 }
 every_fit = pytest.mark.parametrize("fit", FITS.values(), ids=FITS)
 
@@ -85,7 +85,7 @@ def test_a_tree_with_no_split_scores_one_half(folds):
 
 
 def test_pure_leaves_give_a_cut_and_no_printed_interval():
-    res = mv.tree("g ~ x", pd.DataFrame({"g": np.repeat([0, 1], 30), "x": np.repeat([0, 1], 30)}))
+    res = mv.tree("C(g) ~ x", pd.DataFrame({"g": np.repeat([0, 1], 30), "x": np.repeat([0, 1], 30)}))
     curve = res.cross_validate().roc(1)
     assert (curve.auc, curve.se, *curve.best) == (1, 0, 0.5, 1, 1, 0)
     assert "no interval" in str(curve)
@@ -139,6 +139,16 @@ def test_the_summary_of_two_groups_has_the_held_out_figures(fit, data):
     assert_allclose(res.tables["accuracy"], res.cross_validate().summary().declared["accuracy"].numbers)
     assert f"κ was {res.cross_validate().kappa:.2f}".replace("0.", ".") in res.report()
     assert "accuracy" not in fit(data.assign(g=data["id"] % 3)).tables
+
+
+@pytest.mark.parametrize("method", ["cart", "chaid"])
+def test_a_pruned_tree_shows_the_figures_of_its_own_folds(method):
+    res = mv.tree("C(survived) ~ sex + age + pclass", mv.datasets.load("titanic"), method=method, cp=0.002)
+    pruned = res.prune(0.02)
+    assert pruned.n_leaves < res.n_leaves
+    assert_allclose(pruned.tables["accuracy"].loc["auc", "estimate"], pruned.cross_validate().roc().auc)
+    chosen = res.prune("1se")
+    assert_allclose(chosen.two_groups.classified.hit_rate, chosen.diagnostics().loc["cv_hit_rate", "value"])
 
 
 def test_repeats_count_each_row_once(data):

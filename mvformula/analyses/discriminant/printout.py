@@ -30,8 +30,8 @@ from mvformula.framework.weighted import weighted_heading
 from mvformula.inference import assumptions
 from mvformula.inference.accuracy import Accuracy, Trial
 from mvformula.inference.checks import Check
+from mvformula.inference.folds import scheme_of
 from mvformula.inference.roc import roc
-from mvformula.inference.validation import scheme_of
 from mvformula.locale import Wording, named, say
 from mvformula.output.cells import Kind
 from mvformula.output.summary import Fact

@@ -1,7 +1,5 @@
 """The classification half of a discriminant analysis: distances, the held-out confusion and Box's M."""
 
-from functools import reduce
-from operator import add
 from typing import Literal, TypeVar
 
 import numpy as np
@@ -15,12 +13,14 @@ from mvformula.framework.abilities import Classifying
 from mvformula.framework.findings import finding
 from mvformula.inference.checks import announce
 from mvformula.inference.confusion import Confusion
-from mvformula.inference.held_out import predictions_in
+from mvformula.inference.folds import Folds
+from mvformula.inference.held_out import TwoGroups
 from mvformula.inference.homogeneity import Homogeneity, homogeneity
-from mvformula.inference.ranking import Area, Ranking
-from mvformula.inference.validation import Folds
+from mvformula.inference.ranking import Area
 from mvformula.locale import Wording, named, say
 from mvformula.records import record
+
+_MOST_REFITS = 300
 
 Rule = TypeVar("Rule", bound=DiscriminantSolution, covariant=True)
 
@@ -84,9 +84,8 @@ class ClassifierResults(Classifying[ClassifierOptions, Rule]):
             validator = self.validator
             if len(self.solution.outcome.levels) > 2 or self.rows.are_partitioned:
                 return HeldOutConfusion(folds, validator.confusion(folds, 0))
-            held = list(validator.folds(validator.deal(folds, 0)))
-            area = Ranking.of(predictions_in(held, self.rows.sample.index), 1).area()
-            return HeldOutConfusion(folds, reduce(add, (fold.confusion for fold in held)), area=area)
+            found = TwoGroups.of(list(validator.folds(validator.deal(folds, 0))), self.rows.sample.index)
+            return HeldOutConfusion(folds, found.classified, area=found.area)
         except (DataError, NotApplicableError) as error:
             if self.rows.are_partitioned:
                 return HeldOutConfusion(folds, None, "dask")
@@ -99,7 +98,9 @@ class ClassifierResults(Classifying[ClassifierOptions, Rule]):
         return say(f"discriminant.obstacle_{self.held_out.obstacle}", names=map(named, self.solution.coding.names))
 
     def _summary_folds(self) -> Folds:
-        return "loo"
+        """Leave one out, unless that means many refits."""
+        rows = self.rows
+        return "loo" if rows.are_partitioned or len(rows.sample) <= _MOST_REFITS or self.validator.shortcut else 10
 
     @finding
     def homogeneity(self) -> Homogeneity:

@@ -8,6 +8,9 @@ from mvformula.analyses.trees.cart import Cart
 from mvformula.analyses.trees.chaid import Chaid
 from mvformula.analyses.trees.results import TreeResults
 from mvformula.analyses.trees.validation import MOST_ROWS_VALIDATED
+from mvformula.inference.accuracy import Accuracy, Trial
+from mvformula.inference.folds import scheme_of
+from mvformula.inference.ranking import Area
 from mvformula.locale import Wording, say
 
 OVERFIT, SMALLEST_LEAF = 0.1, 5
@@ -40,6 +43,14 @@ class Appraisal:
         if not self.is_small or isinstance(found, str) or pd.isna(value := found.fit(self.tree, self.rule.cp)):
             return None
         return found.folds, value
+
+    @property
+    def two_groups(self) -> tuple[Accuracy, Area] | None:
+        """The held-out accuracy and area, where there are two classes."""
+        if not (validated := self.validated) or not (found := self.results.two_groups):
+            return None
+        trial = Trial(self.tree.outcome.names, self.results.design.glossary, scheme_of(validated[0]), is_pooled=True)
+        return Accuracy(found.classified, trial), found.area
 
     @property
     def smallest(self) -> float:

@@ -19,7 +19,7 @@ from mvformula.analyses.trees.results import TreeResults
 from mvformula.analyses.trees.solution import TreeSolution
 from mvformula.analyses.trees.subtrees import NO_FOLDS_ON_DASK
 from mvformula.analyses.trees.surrogates import completed, remaining_surrogates
-from mvformula.analyses.trees.validation import chosen_cp, cp_table, held_out, validated
+from mvformula.analyses.trees.validation import chosen_cp, cp_table, grown_in_folds, held_out, validated
 from mvformula.arrays import Array, Floats, Foreign
 from mvformula.design.coding import MOST_FACTOR_COLUMNS
 from mvformula.design.reading import Roles
@@ -164,7 +164,7 @@ class Tree(TreeOptions, Model[TreeSolution, TreeResults]):
         """Prune as `prune` asks, by folds of only the rows that the tree was grown on."""
         if not self.prune or not tree.splits:
             return tree
-        found = validated(tree, self.split_rule, self.population, rows, self.seed)
+        found = validated(grown_in_folds(tree, self.split_rule, self.population, rows, self.seed))
         return tree.pruned(chosen_cp(cp_table(tree, self.split_rule.cp, found), self.prune), is_chosen=True)
 
     @cached_property

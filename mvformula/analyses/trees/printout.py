@@ -14,6 +14,7 @@ from mvformula.analyses.trees.tables import TreeTables
 from mvformula.analyses.trees.validation import MOST_ROWS_VALIDATED, TreeValidation
 from mvformula.framework.printout import Compared, Printout, Tables
 from mvformula.inference.checks import Check
+from mvformula.inference.roc import roc
 from mvformula.locale import Wording, say
 from mvformula.output.summary import Fact
 
@@ -22,7 +23,7 @@ class TreePrintout(Appraisal, Printout[TreeResults]):
     """The summary, report, diagnostics and plots of `tree`."""
 
     headline = "nodes"
-    plots = (plots.tree, plots.importance, plots.cp, plots.gains, plots.lift, plots.profile)
+    plots = (plots.tree, plots.importance, plots.cp, plots.gains, plots.lift, plots.profile, roc)
 
     def __init__(self, results: TreeResults) -> None:
         super().__init__(results)

@@ -102,3 +102,6 @@ class TreeReport(Appraisal):
             yield say("trees.overfit")
         if self.tree.classes is not None:
             yield say("trees.baseline", share=self.tree.means[0].max())
+        if found := self.two_groups:
+            accuracy, area = found
+            yield from accuracy.sentences(area)

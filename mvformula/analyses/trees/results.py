@@ -13,7 +13,8 @@ from mvformula.arrays import Foreign, Label
 from mvformula.data.levels import level_key
 from mvformula.design.replay import Unseen
 from mvformula.errors import NotApplicableError, OptionError, listed
-from mvformula.inference.confusion import Confusion, most_probable
+from mvformula.framework.findings import finding
+from mvformula.inference.confusion import Confusion, confusion_in, most_probable
 from mvformula.locale import write
 
 
@@ -21,7 +22,8 @@ class TreeResults(TreeSubtrees):
     """A grown tree. Nodes are numbered from 1, breadth first.
 
     Plots: `"tree"` (`orientation="horizontal"` or `"vertical"`, `max_depth=`), `"importance"`, `"cp"`, `"gains"` and
-    `"lift"` (`target=`, `new=`), and `"profile"` (`variable=`, `node=`, `of=`).
+    `"lift"` (`target=`, `new=`), `"profile"` (`variable=`, `node=`, `of=`), and for classes `"roc"` (`positive=`,
+    `label=`).
     """
 
     main_estimates = ("estimates",)
@@ -178,6 +180,16 @@ class TreeResults(TreeSubtrees):
         classes = self._classes.levels
         predicted = np.eye(len(classes))[most_probable(self.solution.means)]
         return Confusion(self.solution.resting.T @ predicted, self.solution.resting_cases.T @ predicted)
+
+    @finding
+    def weighed(self) -> Confusion | None:
+        """The same with the squares of any sampling weights, which the nodes do not have by class."""
+        if self.solution.classes is None or not self.solution.is_sampled or not self.rows.are_present:
+            return None
+        return confusion_in(self.rows.sample, self._classes, self.solution.predict, self._width)
+
+    def _counts(self) -> Confusion:
+        return self.weighed or self.classified
 
     @property
     def rsquared(self) -> float:

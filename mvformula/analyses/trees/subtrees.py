@@ -1,5 +1,6 @@
 """The part of a tree's Results that validates its subtrees, and prunes it to one of them."""
 
+from functools import cached_property
 from typing import Self, cast, get_args
 
 import pandas as pd
@@ -8,15 +9,18 @@ from mvformula.analyses.trees.options import PruneRule
 from mvformula.analyses.trees.routing import TreeRouting
 from mvformula.analyses.trees.validation import (
     MOST_ROWS_VALIDATED,
+    GrownFold,
     NotValidated,
     PruningLosses,
     TreeValidation,
     chosen_cp,
     cp_table,
+    grown_in_folds,
     validated,
 )
 from mvformula.errors import NotApplicableError, check_choice, check_number
 from mvformula.framework.findings import finding, restore_findings
+from mvformula.inference.held_out import TwoGroups
 
 NO_FOLDS_ON_DASK = "Pruning by cross-validation needs all rows in memory. On a Dask frame, prune by a cp of cp_table."
 
@@ -39,7 +43,21 @@ class TreeSubtrees(TreeRouting):
         return self.validation
 
     def _validated(self) -> TreeValidation | NotValidated:
-        return validated(self.solution, self.split_rule, self._population, self.rows, self.options.seed)
+        return validated(self._folds)
+
+    @cached_property
+    def _folds(self) -> list[GrownFold]:
+        return list(grown_in_folds(self.solution, self.split_rule, self._population, self.rows, self.options.seed))
+
+    @finding
+    def two_groups(self) -> TwoGroups | None:
+        """The accuracy in the folds of `validation`, if there are two classes and the summary is validated."""
+        classes, rows = self.solution.classes, self.rows
+        if classes is None or len(classes) != 2 or not rows.are_present or rows.are_partitioned:
+            return None
+        if self.design.counts.used > MOST_ROWS_VALIDATED or not self._folds:
+            return None
+        return TwoGroups.of([fold.classified(self.cp) for fold in self._folds], rows.sample.index)
 
     @property
     def _has_losses(self) -> bool:

@@ -43,6 +43,10 @@ class TreeTables(Appraisal):
             tables["confusion"] = lambda: self.results.classified.table(
                 say("validation.apparent"), self.results.solution.outcome.names
             )
+        if found := self.two_groups:
+            accuracy, area = found
+            notes = [say("trees.same_folds")] * bool(self.results.options.prune)
+            tables["accuracy"] = lambda: accuracy.short_table(area).noted(*notes)
         return tables
 
     def _nodes(self) -> Table:

@@ -1,7 +1,8 @@
 """Grow a tree again on other weights, and find what its splits are worth on rows that they did not see."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,9 @@ from mvformula.analyses.trees.surrogates import completed, remaining_surrogates
 from mvformula.analyses.trees.tallies import merged
 from mvformula.arrays import Floats, Ints
 from mvformula.design.rows import Rows
+from mvformula.design.weights import Weights
 from mvformula.inference.confusion import most_probable
+from mvformula.inference.held_out import Fold
 from mvformula.progress import progress
 from mvformula.records import record
 
@@ -72,26 +75,57 @@ def held_out(
     return tree, reached
 
 
-def validated(
+class GrownFold(NamedTuple):
+    """A `tree` grown without the rows at some `places`: their weights and response, and the node that each reaches."""
+
+    tree: TreeSolution
+    places: Ints
+    weighting: Weights
+    y: Floats
+    reached: Ints
+
+    def classified(self, cp: float) -> Fold:
+        """Predict the classes of the rows by the tree as this cp prunes it."""
+        tree, ends = self.tree, np.arange(len(self.tree.nodes))
+        worth = tree.complexities
+        for position, children in enumerate(tree.children):
+            if ends[position] != position or worth[position] <= threshold(cp):
+                ends[children] = ends[position]
+        with np.errstate(divide="ignore"):
+            log_shares = np.log(tree.means)
+        return Fold(self.places, self.weighting, self.y.astype(np.intp), log_shares[ends[self.reached]], log_shares[0])
+
+
+def grown_in_folds(
     fitted: TreeSolution, rule: SplitRule, population: Population, rows: Rows, seed: int | None
-) -> TreeValidation | NotValidated:
-    """Find the loss at every cp, in the folds that `cross_validate` would deal of these rows of the population."""
+) -> Iterator[GrownFold]:
+    """Grow the tree without each fold that `cross_validate` would deal of these rows of the population."""
     weights, weighting = population.weights_in(rows.sample), rows.sample.weighting
     places = np.flatnonzero(weights)
     if (count := min(_FOLDS, weighting.cases)) < 2:
-        return "one_case"
+        return
     strata = population.y[places].astype(np.intp) if population.classes else None
-    complexities, changes, held = [], [], np.zeros(len(weights))
+    held = np.zeros(len(weights))
     for fold in progress(weighting.folds(count, seed, strata, rows.order), "Cross-validation", count):
         held[places] = fold
         learned = population.learned_from(rows.without(fold)[0].sample, rule.bins)
         tree, reached = held_out(fitted, rule, learned, weights - held, held)
-        own = fold > 0
-        sums = _changes(tree, reached, population.y[places[own]], fold[own], (fold * weighting.per_case)[own])
+        own = np.flatnonzero(fold)
+        sampling = None if weighting.sampling is None else weighting.sampling[own]
+        yield GrownFold(tree, own, Weights(fold[own], sampling), population.y[places[own]], reached)
+
+
+def validated(folds: Iterable[GrownFold]) -> TreeValidation | NotValidated:
+    """Find the loss at every cp."""
+    complexities, changes = [], []
+    for tree, _, weighting, y, reached in folds:
+        sums = _changes(tree, reached, y, weighting.values, weighting.values * weighting.per_case)
         complexities += [*np.take(tree.complexities, list(tree.splits)), np.inf]
         changes.append(sums[:, [*tree.splits, -1]].T)
+    if not changes:
+        return "one_case"
     distinct, groups = np.unique(-np.array(complexities), return_inverse=True)
-    return TreeValidation(count, PruningLosses(-distinct, merged(np.concatenate(changes), groups)))
+    return TreeValidation(len(changes), PruningLosses(-distinct, merged(np.concatenate(changes), groups)))
 
 
 def _changes(tree: TreeSolution, at: Ints, y: Floats, weights: Floats, squared: Floats) -> Floats:
