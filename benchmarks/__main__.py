@@ -14,6 +14,7 @@ SECTIONS = (
     "weights",
     "gaps",
     "crosstab",
+    "accuracy",
     "clustering",
     "growth",
     "startup",

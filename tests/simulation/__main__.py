@@ -1,6 +1,7 @@
 """Print the tables of docs/validation.md: `python -m tests.simulation`."""
 
 from tests.simulation import (
+    accuracy,
     classical,
     crosstab,
     descriptive,
@@ -34,6 +35,7 @@ SECTIONS = [
             *crosstab.STUDIES,
             *latent.STUDIES,
             *retention.STUDIES,
+            *accuracy.STUDIES,
         ],
     ),
     ("## Permutation tests", head("Rejected"), [*shuffled.STUDIES, *spreads_and_maps.STUDIES]),
@@ -47,6 +49,7 @@ SECTIONS = [
             *latent.INTERVALS,
             *reliability.INTERVALS,
             *estimators.INTERVALS,
+            *accuracy.INTERVALS,
             *spreads_and_maps.INTERVALS,
         ],
     ),
@@ -61,6 +64,7 @@ SECTIONS = [
             *weighted_maps.STUDIES,
             *spreads_and_maps.WEIGHTED,
             *weighted_trees.STUDIES,
+            *accuracy.WEIGHTED,
         ],
     ),
     (
@@ -72,6 +76,7 @@ SECTIONS = [
             *descriptive.WEIGHTED_INTERVALS,
             *latent.WEIGHTED_INTERVALS,
             *reliability.WEIGHTED_INTERVALS,
+            *accuracy.WEIGHTED_INTERVALS,
         ],
     ),
     ("### Hit rates on noise, %", weighted.HEAD, [*weighted_linear.NOISE, *weighted_trees.NOISE]),
