@@ -69,7 +69,7 @@ class Effects:
             return sum(self.terms[names], ())
         parts = list(names) if isinstance(names, list | tuple) else str(names).split(":")
         parts = [part if part in keys else str(part).strip(" `") for part in parts]
-        if unknown := [part for part in parts if part not in keys]:
+        if unknown := [part for part in parts or [""] if part not in keys]:
             raise OptionError(f"There is no variable {listed(unknown)}. The terms are {listed(self.terms, 15)}.")
         return tuple(dict.fromkeys(keys[part] for part in parts))
 

@@ -64,8 +64,8 @@ def read_long(
     between = [name for key in keys_of(formula.right) for name in formula.variables[key].inputs]
     between = list(dict.fromkeys(between if request.weights is None else [*between, request.weights]))
     table.refuse_repeats(between)
-    wide = Source.of(pd.DataFrame(index=table.names))
-    wide.vectors = {name: table.per_subject(name, name == request.weights) for name in between}
+    constant = {name: table.per_subject(name, name == request.weights) for name in between}
+    wide = Source.of(pd.DataFrame(constant, table.names))
     wide.vectors[response.label] = table.spread(values, request.missing == "raise")
     spread = replace(response, inputs=(response.label,), expression=None)
     formula = replace(formula, variables=formula.variables | {response.key: spread})
@@ -93,15 +93,6 @@ def _labels(source: Source, name: str, measured: Bools) -> Column:
             "it in (with .ffill() if its cells were merged), or drop those rows."
         )
     return column
-
-
-def _is_ordered(series: pd.Series, levels: pd.Index) -> bool:
-    """Say whether the levels are in order as they were read: declared, numbers or dates."""
-    is_declared = isinstance(series.dtype, pd.CategoricalDtype) and (
-        # astype("category") sorts the labels, which declares nothing.
-        series.cat.ordered or not series.cat.categories.is_monotonic_increasing
-    )
-    return bool(is_declared) or levels.inferred_type != "string"
 
 
 @dataclass(frozen=True)
@@ -226,9 +217,12 @@ class _LongTable:
 
 
 def _levels(series: pd.Series, column: Column, rows: Ints) -> pd.Index:
-    """Order the levels that occur. Text that tells no order keeps that of the `rows`."""
+    """Order the levels that occur. Text that tells no order keeps the declared one, or else that of the `rows`."""
     assert column.levels is not None
-    seen = pd.unique(column.values[rows])
-    if _is_ordered(series, column.levels):
+    seen, is_declared = pd.unique(column.values[rows]), isinstance(series.dtype, pd.CategoricalDtype)
+    # astype("category") sorts the labels, which says nothing of their order in time.
+    is_chosen = is_declared and (column.ordered or not series.cat.categories.is_monotonic_increasing)
+    if is_chosen or not any(isinstance(level, str) for level in column.levels):
         return column.levels[np.sort(seen)]
-    return column.levels[seen[natural_order(column.levels[seen].tolist())]]
+    levels = column.levels[np.sort(seen) if is_declared else seen]
+    return levels[natural_order(levels.tolist())]

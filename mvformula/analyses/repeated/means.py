@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from mvformula.analyses.manova.means import cell_rows, estimable
 from mvformula.analyses.repeated.effects import Effects
-from mvformula.analyses.repeated.groups import cell_rows, estimable
 from mvformula.arrays import Floats, Ints
 from mvformula.errors import NotApplicableError
 from mvformula.formula.terms import Term

@@ -7,8 +7,8 @@ from functools import cached_property
 import pandas as pd
 import patsy
 
+from mvformula.analyses.manova.cells import resampling_strata
 from mvformula.analyses.repeated.factors import with_factors
-from mvformula.analyses.repeated.groups import resampling_strata
 from mvformula.analyses.repeated.long import read_long
 from mvformula.analyses.repeated.options import RepeatedOptions
 from mvformula.analyses.repeated.printout import RepeatedPrintout
@@ -154,7 +154,9 @@ def _centred(formula: Formula, keys: list[str], source: Source) -> Formula:
     for key in keys:
         own = variables[key]
         (centred,) = parse(f"~ center({own.key})", source).variables.values()
-        variables[key] = replace(centred, key=key, label=own.label, text=own.text)
+        assert centred.expression
+        expression = replace(centred.expression, label=own.expression.label if own.expression else own.label)
+        variables[key] = replace(centred, key=key, label=own.label, text=own.text, expression=expression)
     return replace(formula, variables=variables)
 
 

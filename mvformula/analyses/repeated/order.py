@@ -29,6 +29,7 @@ _DAYS = {
     _words("y|yrs?|years?", "年|년"): 365.25,
 }
 _NUMBER = re.compile(r"(?:(?<![^\s(])-)?\d+(?:\.\d+(?![.\d]))?")
+_LETTER = re.compile(r"(?<![a-z])[a-z](?![a-z])")
 _YEAR_LAST = re.compile(r"\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?")
 
 
@@ -43,6 +44,8 @@ def natural_order(labels: Sequence[object]) -> list[int]:
         return places  # The day or the month may come first.
     if len({_NUMBER.sub("0", text) for text in texts}) == 1:
         return sorted(places, key=numbers.__getitem__)
+    if len({_LETTER.sub("a", text) for text in texts}) == 1:
+        return sorted(places, key=texts.__getitem__)
     stages = [next((stage for stage, words in _STAGES.items() if words.search(text)), None) for text in texts]
     times = [_time(text, own, stage) for text, own, stage in zip(texts, numbers, stages, strict=True)]
     # A bare time lies after the baseline, but on either side of a post-test.

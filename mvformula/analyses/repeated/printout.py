@@ -9,6 +9,7 @@ import numpy as np
 from mvformula.analyses.repeated import plots
 from mvformula.analyses.repeated.results import RepeatedResults
 from mvformula.analyses.repeated.tables import Declared
+from mvformula.design.design import Design
 from mvformula.framework.printout import Compared, Printout, Tables, set_aside_fact
 from mvformula.inference import assumptions
 from mvformula.inference.checks import Check, check_from_test
@@ -102,10 +103,22 @@ class RepeatedPrintout(Printout[RepeatedResults]):
             elif not test["error_ss"]:
                 yield say("repeated.no_error_reported", term=label)
             else:
-                kind = "interaction" if sum(map(len, effects.terms[str(label)])) > 1 else "effect"
                 found = "found" if test["pvalue"] < 0.05 else "absent"
-                yield say(f"manova.{kind}_{found}", count=1, dimensions=1, term=label, test=test, effect=test["value"])
+                fields = {"count": 1, "term": label, "test": test, "effect": test["value"]}
+                is_product = sum(map(len, effects.terms[str(label)])) > 1
+                yield (
+                    say(f"manova.interaction_{found}", **fields)
+                    if is_product
+                    else say(f"manova.effect_{found}", **fields)
+                )
         yield from self._slopes()
+
+    def left_out(self, design: Design) -> Iterator[Wording]:
+        counts = design.counts
+        if dropped := counts.length - counts.complete:
+            yield say("repeated.dropped_reported", count=dropped, total=counts.length, share=dropped / counts.length)
+        if weightless := counts.complete - counts.used:
+            yield say("repeated.weightless_reported", count=weightless)
 
     def measures(self) -> dict[str, float]:
         fit = self.results.solution

@@ -14,9 +14,12 @@ from mvformula.analyses.repeated.solution import RepeatedSolution
 from mvformula.analyses.repeated.tables import Declared, Tabulation
 from mvformula.arrays import Foreign
 from mvformula.caller import uses_caller
+from mvformula.design.reading import Request
+from mvformula.design.rows import Rows
 from mvformula.design.sample import Sample
-from mvformula.errors import OptionError, check_choice, listed
-from mvformula.formula.terms import Term
+from mvformula.errors import OptionError, check_choice, listed, quote
+from mvformula.formula.terms import Formula, Term
+from mvformula.formula.variables import Variable
 from mvformula.framework.abilities import Predicting
 from mvformula.framework.findings import finding
 from mvformula.framework.weighted import weighted_table
@@ -55,7 +58,14 @@ class RepeatedResults(Predicting[RepeatedOptions, RepeatedSolution]):
     @finding
     def coded_slopes(self) -> dict[str, CodedSlope]:
         """Each numeric predictor that could be codes of groups."""
-        return coded_slopes(self.rows)
+        found, variables = coded_slopes(self.rows), self.design.formula.variables.values()
+        # A column that was centred for a product no longer shows its codes, so it is read afresh.
+        centred = [each for each in variables if each.expression and each.inputs and each.key == quote(each.inputs[0])]
+        if plain := {each.key: Variable.of_column(each.inputs[0]) for each in centred}:
+            found |= coded_slopes(
+                Rows.read(Request(Formula([], [(key,) for key in plain], [], plain)), self.rows.source)
+            )
+        return found
 
     def _printed(self, declared: Declared) -> pd.DataFrame:
         table = weighted_table(self.design, lambda: declared.table)
@@ -171,7 +181,7 @@ class RepeatedResults(Predicting[RepeatedOptions, RepeatedSolution]):
             A test table by term and trend, whose `value` is the partial eta squared, with `ss` and `error_ss`.
         """
         sizes = self.effects.within.sizes
-        key, *others = self._find(factor, self.effects.within.terms[1]) or [""]
+        key, *others = self._find(factor, self.effects.within.terms[1])
         if others or key not in sizes:
             raise OptionError(f"Trends belong to one within factor: {listed(self.options.factors)}.")
         levels = self.design.levels(key)

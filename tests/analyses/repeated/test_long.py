@@ -45,6 +45,7 @@ def test_two_within_factors_and_a_dot():
         ["pre", "post", "follow-up"],
         ["Pretest", "Midtest", "Posttest"],
         ["T1", "T2", "T10"],
+        ["drug A", "drug B", "drug C"],
         ["day -1", "day 2", "day 10"],
         ["baseline", "week 2", "week 10", "follow-up"],
         ["10 days", "2 weeks", "3 months", "1 year"],
@@ -80,6 +81,7 @@ def test_a_subject_with_a_gap_is_named_and_never_saved(tmp_path):
     long = long.assign(y=long["y"].mask((long["id"] == "s20") & (long["time"] == "fup")))
     with pytest.warns(mv.DataWarning, match="2 of the 31 .*'s03' has no time 'post'; 's20' has no time 'fup'"):
         res = fit(long, "y ~ group * age")
+    assert "Of the 31 subjects, 2" in res.report()
     assert "29 used, 2 dropped" in str(res.summary())
     assert_same(res.tables, fit(long.query("id not in ['s03', 's20']"), "y ~ group * age").tables)
     assert res.augment()["predicted_y"].isna().equals(long["id"].isin(["s03", "s20"]))

@@ -182,3 +182,10 @@ def test_profile_draws_the_marginal_means():
 def test_refusals(formula, within, words):
     with refused(*words):
         mv.repeated(formula, trial(), within=within)
+
+
+def test_a_centred_variable_keeps_its_name_and_shows_its_codes():
+    data = trial().assign(dose=np.arange(31) % 3 + 1)
+    report = mv.repeated("y1 + y2 ~ sex * dose + sex * log(age)", data).report()
+    assert "dose and log(age), were centred" in report
+    assert "3 values of dose, from 1 to 3" in report
