@@ -12,7 +12,7 @@ import pandas as pd
 
 from mvformula.arrays import Foreign, Label
 from mvformula.design.design import Design
-from mvformula.framework.caveats import shared_caveats
+from mvformula.framework.caveats import rows_left_out, shared_caveats
 from mvformula.framework.weighted import weight_facts
 from mvformula.inference.checks import Check
 from mvformula.locale import Wording, first_few, say
@@ -86,6 +86,10 @@ class Printout(ABC, Generic[R]):
     @abstractmethod
     def measures(self) -> Mapping[str, float]:
         """Return the fit measures of `glance`."""
+
+    def left_out(self, design: Design) -> Iterable[Wording]:
+        """Report the rows that were not analysed."""
+        return rows_left_out(design)
 
     def checks(self) -> Iterable[Check]:
         """Make the rows of `diagnostics`."""

@@ -26,7 +26,7 @@ from mvformula.design.weight_scale import WeightType
 from mvformula.errors import NotApplicableError, OptionError, check_choice, listed
 from mvformula.formula.vocabulary import check_holds_no_table
 from mvformula.framework import files
-from mvformula.framework.caveats import flagged_in, rows_left_out
+from mvformula.framework.caveats import flagged_in
 from mvformula.framework.findings import all_findings, finding, lasting_state, restore_findings
 from mvformula.framework.model import ANALYSES, Model
 from mvformula.framework.options import Options
@@ -230,7 +230,8 @@ class Results(Printable, statsmodels_base.Results, Generic[Asked, Solution]):  #
         """
         design, printout = self.design, self.printout
         opening, *found = printout.sentences()
-        sentences = [opening, *rows_left_out(design), *weighted_report(design, found), *printout.caveats(self.flagged)]
+        found = [*printout.left_out(design), *weighted_report(design, found)]
+        sentences = [opening, *found, *printout.caveats(self.flagged)]
         with self.speaking(lang, labels):
             return Prose.of(marked(say("fit.report", sentences=sentences)))
 
