@@ -21,7 +21,8 @@ _FEWEST_VALUES_SORTED = 1_000
 
 def ranks_by(keys: Iterable[Key], length: int) -> Ints:
     """Count the rows that come before each one. A key is read only for the rows that those before it leave tied."""
-    ranks, tied = np.zeros(length, np.int64), np.arange(length)
+    tied: Ints = np.arange(length)
+    ranks = np.zeros(length, np.int64)
     combined, size = np.zeros(length, np.int64), 1
     for key in keys:
         points, codes = distinct(key(tied))

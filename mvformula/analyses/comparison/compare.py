@@ -154,7 +154,7 @@ def compare(
     facts: list[Fact] = [(titles[name], fit.description) for name, fit in found.items()]
     design = _shared_design([fit.rows.design for fit in found.values()])
     facts += weight_facts(design) if design else []
-    scheme, validations = None, {}
+    scheme, validations = None, dict[str, Validation | RegressionValidation]()
     if folds is not None:
         scheme, validated, validations = validate_together(found, folds, seed, groups, repeats)
         table = table.drop(columns=validated.columns, errors="ignore").join(validated)

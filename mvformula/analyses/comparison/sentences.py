@@ -10,7 +10,8 @@ from mvformula.locale import Wording, say
 from mvformula.locale.fields import first_few
 
 _REPORTED = """
-    cancorr hit_rate rsquared pseudo_rsquared explained stress disparity congruence rmsr silhouette inertia aic
+    k ndim n_leaves cancorr hit_rate rsquared pseudo_rsquared explained stress disparity congruence rmsr silhouette
+    inertia aic
 """
 
 
