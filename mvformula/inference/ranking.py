@@ -111,21 +111,23 @@ class Influence:
                 np.array([np.bincount(self.groups, each * side) for side in sides]) for each in (self.values, weights)
             )
             parts, sizes = (totals**2).sum(axis=1), np.count_nonzero(held, axis=1)
-            steering = held.sum(axis=1) ** 2 / (held**2).sum(axis=1)
+            steering = (held**2).sum(axis=1) ** 2 / (held**4).sum(axis=1)
             units = np.count_nonzero(held.any(axis=0))
             shared = 2 * totals[0] @ totals[1] * units / max(units - 1, 1)
         else:
             squares, squared = self.values**2 / counts, weights * self.weighting.per_case
             parts = np.array([squares @ side for side in sides])
-            sizes = steering = np.array([(weights @ side) ** 2 / (squared @ side) for side in sides])
+            sizes = np.array([(weights @ side) ** 2 / (squared @ side) for side in sides])
+            fourth = squared * self.weighting.per_case**2
+            steering = np.array([(squared @ side) ** 2 / (fourth @ side) for side in sides])
         if sizes.min() <= 1 + 1e-9:
             return np.nan, np.nan
         parts = parts * sizes / (sizes - 1)
         variance = max(float(parts.sum() + shared), 0)
         if variance < _NO_VARIANCE or (self.groups is None and self.weighting.sampling is None):
             return variance * (variance >= _NO_VARIANCE), np.inf
-        # Satterthwaite's. Where groups hold both classes, the two parts rest on the same few.
-        df = parts.sum() ** 2 / (parts**2 / (steering - 1)).sum()
+        # Satterthwaite's, from the heavy units that steer each part. Groups that hold both classes count once.
+        df = parts.sum() ** 2 / (parts**2 / np.maximum(steering - 1, 1)).sum()
         return variance, float(df if self.groups is None else min(df, units - 1))
 
 

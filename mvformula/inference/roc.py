@@ -125,7 +125,7 @@ class ROC(Printable):
         matplotlib Axes
         """
         with speaking(voice_for(self.trial.glossary, lang)):
-            return canvas.draw(_draw, self, ax, label)
+            return canvas.draw(_draw, [(self, label)], ax)
 
 
 def _code_of(positive: Label, levels: pd.Index) -> int:
@@ -140,15 +140,22 @@ def _code_of(positive: Label, levels: pd.Index) -> int:
 def roc(results: Foreign, ax: Axes | None, positive: Label = None, label: str | None = None) -> Axes:
     """Draw a classifier's apparent ROC curve; of more than two groups, each one's unless one is named."""
     if len(groups := results.confusion.index) == 2 or positive is not None:
-        return _draw(results.roc(positive), ax, label)
-    for group in groups:
-        ax = _draw(results.roc(group), ax, label and f"{label}: {group}")
-    assert ax is not None
+        return _draw([(results.roc(positive), label)], ax)
+    return _draw([(results.roc(group), label and f"{label}: {group}") for group in groups], ax)
+
+
+def _draw(curves: list[tuple[ROC, str | None]], ax: Axes | None) -> Axes:
+    ax = canvas.axes(ax, (4.8, 5.2))
+    for found, label in curves:
+        _add_curve(ax, found, label)
+    ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect="equal")
+    layout.head(ax, x=say("accuracy.false_rate"), y=say("accuracy.measure_sensitivity"))
+    named = [line for line in ax.get_lines() if line.get_gid() or not str(line.get_label()).startswith("_")]
+    layout.legend(ax, named, [line.get_label() for line in named])
     return ax
 
 
-def _draw(found: ROC, ax: Axes | None, label: str | None) -> Axes:
-    ax = canvas.axes(ax, (4.8, 5.2))
+def _add_curve(ax: Axes, found: ROC, label: str | None) -> None:
     earlier = [line for line in ax.get_lines() if str(line.get_gid()).startswith(_CURVE)]
     if not earlier:
         ax.plot([0, 1], [0, 1], color=ink.shade(0.3), linewidth=0.8, zorder=0)
@@ -160,8 +167,3 @@ def _draw(found: ROC, ax: Axes | None, label: str | None) -> Axes:
     name = say("accuracy.curve_name", positive=found.positive, scheme=found.trial.name) if label is None else label
     entry = write(say("accuracy.legend", name=name, auc=found.auc))
     ax.plot(x[shown], y[shown], label=entry, gid=f"{_CURVE}{len(earlier)}", **ink.line(len(earlier)))
-    ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect="equal")
-    layout.head(ax, x=say("accuracy.false_rate"), y=say("accuracy.measure_sensitivity"))
-    named = [line for line in ax.get_lines() if line.get_gid() or not str(line.get_label()).startswith("_")]
-    layout.legend(ax, named, [line.get_label() for line in named])
-    return ax
