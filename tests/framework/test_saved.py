@@ -56,6 +56,9 @@ def fits():
     yield "gaps-corr", lambda: mv.corr("~ x1 + x2 + x3 + y1", holed(), missing="em"), holed()
     yield "ticks", lambda: mv.quant3("~ .", (numbers > 0) * 1, binary=True), (numbers > 0) * 1
     yield "surrogates", lambda: mv.tree("group ~ x1 + x2 + y1 + region", holed()), holed()
+    halves = people().assign(high=lambda frame: frame.y1 > frame.y1.median(), w=0.4 + np.arange(72) % 7 / 5)
+    for name, analysis in {"lda": mv.lda, "tree": mv.tree}.items():
+        yield f"two-groups-{name}", partial(analysis, "C(high) ~ x1 + x2", halves, weights="w"), halves
     yield "pruned", lambda: ANALYSES["tree-chaid-classes"].fit(prune="min"), people()
     yield "distances", lambda: mv.mds(mv.as_distance(load("eurodist")), method="classical"), None
 

@@ -128,7 +128,8 @@ class Quant1Results(RegressionResults[Options, Quant1Solution], ItemResults[pd.S
 class Quant2Results(ItemResults[pd.DataFrame], LDAResults):
     """A fitted quantification II. Scores have total variance 1, and each axis's largest category score is positive.
 
-    Plots: `"categories"` and `"ranges"` (`dims=`), and `lda`'s `"space"`, `"histogram"` and `"territories"`.
+    Plots: `"categories"` and `"ranges"` (`dims=`), and `lda`'s `"space"`, `"histogram"`, `"territories"` and
+    `"roc"`.
     """
 
     solution: Quant2Solution
