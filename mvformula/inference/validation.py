@@ -21,7 +21,8 @@ from mvformula.errors import DataError, DataWarning, NotApplicableError, OptionE
 from mvformula.formula.terms import keys_of
 from mvformula.inference.capabilities import Classes, Numbers, Predicts
 from mvformula.inference.confusion import Confusion, confusion_in
-from mvformula.inference.folds import Folds, Scheme, scheme_of
+from mvformula.inference.folds import Folds as Folds
+from mvformula.inference.folds import Scheme, scheme_of
 from mvformula.inference.held_out import Fold, RegressionValidation, Validation, pool, rsquared_of
 from mvformula.locale import say
 from mvformula.progress import progress
