@@ -110,7 +110,9 @@ def families(cells: pd.Index, by: Sequence[str]) -> Ints:
 
 def members(family: Ints) -> Iterator[Ints]:
     """List the positions in each family."""
-    yield from np.split(np.argsort(family, kind="stable"), np.cumsum(np.bincount(family))[:-1])
+    # Small integers get NumPy's radix sort.
+    order = np.argsort(family.astype(np.min_scalar_type(family.max(initial=0))), kind="stable")
+    yield from np.split(order, np.cumsum(np.bincount(family))[:-1])
 
 
 def means_with_limits(cells: pd.Index, mean: Floats, se: Floats, df: Amount, level: float) -> pd.DataFrame:

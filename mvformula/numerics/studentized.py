@@ -63,9 +63,9 @@ def range_quantile(tail: float, k: float, df: Floats) -> Floats:
     """Return, for each `df`, the studentized range that is passed with the chance `tail`."""
     distinct, places = np.unique(df, return_inverse=True)
     if len(distinct) > _MOST_SOLVED and distinct[-1] > distinct[0] * (1 + 1e-6):
-        span = 1 / distinct[[-1, 0]]
-        curve = np.polynomial.Chebyshev.interpolate(lambda x: _log_quantile(tail, k, 1 / x), _MOST_SOLVED, span)
-        return np.asarray(np.exp(curve(1 / df)))
+        span = distinct[[-1, 0]] ** -0.5
+        curve = np.polynomial.Chebyshev.interpolate(lambda x: _log_quantile(tail, k, x**-2), _MOST_SOLVED, span)
+        return np.asarray(np.exp(curve(df**-0.5)))
     return np.asarray(np.exp(_log_quantile(tail, k, distinct))[places])
 
 

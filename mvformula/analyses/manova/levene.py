@@ -1,7 +1,7 @@
 """Levene's test: an analysis of variance of each row's distance from the centre of its cell."""
 
 from dataclasses import replace
-from typing import Literal, get_args
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from mvformula.design.weights import Weights
 from mvformula.errors import NotApplicableError
 from mvformula.framework.printout import with_headings
 from mvformula.inference.checks import Check, check_from_test, inapplicable
+from mvformula.inference.multiplicity import members
 from mvformula.inference.tests import TEST_COLUMNS, ratio_tests
 from mvformula.locale import Wording, first_few, say
 from mvformula.numerics.degrees import Degrees, Hypothesis, Yardstick
@@ -24,6 +25,7 @@ from mvformula.output.table import Table, table_of_tests
 from mvformula.records import record
 
 Center = Literal["median", "mean"]
+Obstacle = Literal["no_groups", "small_cells", "many_cells"]
 
 # The two distances in a cell of two are equal, so such cells add error df and no error, and the test rejects too often.
 _MOST_IN_SMALL_CELLS = 1 / 4
@@ -36,7 +38,7 @@ class Spreads:
 
     rows: Floats
     small_cells: int = 0
-    obstacle: Literal["no_groups", "small_cells", "many_cells"] | None = None
+    obstacle: Obstacle | None = None
 
     def test(self, fit: MANOVASolution) -> pd.DataFrame:
         """Return the test table."""
@@ -73,22 +75,22 @@ class Spreads:
         return check_from_test("levene", tests.iloc[0], say("manova.levene_rejects", names=names))
 
 
-def compare_spreads(rows: Rows, fit: MANOVASolution) -> dict[str, Spreads]:
-    """Test over the cells of the factors that have rows, from each kind of centre."""
+def compare_spreads(rows: Rows, fit: MANOVASolution, center: Center) -> Spreads:
+    """Test over the cells of the factors that have rows."""
     if rows.are_partitioned and rows.design.counts.used * (len(fit.y) + len(fit.layout.sizes)) > _MOST_GATHERED:
         raise NotApplicableError(
             "levene needs each cell's rows in memory, and this Dask frame is too large for that. Use box_m()."
         )
 
-    def blank(obstacle: Literal["no_groups", "small_cells", "many_cells"]) -> dict[str, Spreads]:
-        return dict.fromkeys(get_args(Center), Spreads(np.full((len(fit.y), len(TEST_COLUMNS)), np.nan), 0, obstacle))
+    def blank(obstacle: Obstacle) -> Spreads:
+        return Spreads(np.full((len(fit.y), len(TEST_COLUMNS)), np.nan), obstacle=obstacle)
 
     if not fit.layout.sizes:
         return blank("no_groups")
-    (codes, values, weighting), found = _gathered(rows, fit), {}
+    codes, values, weighting = _gathered(rows, fit)
     cells = np.zeros(len(weighting.values), np.intp)
     for own, size in zip(codes, fit.layout.sizes.values(), strict=True):
-        cells = pd.factorize(cells * size + own, sort=True)[0]
+        cells = pd.factorize(cells * size + own)[0]
     counts = np.bincount(cells, weighting.counts)
     if len(counts) < 2:
         return blank("no_groups")
@@ -96,19 +98,14 @@ def compare_spreads(rows: Rows, fit: MANOVASolution) -> dict[str, Spreads]:
         return blank("small_cells")
     if weighting.sampling is not None and len(counts) > _MOST_WEIGHTED_CELLS:
         return blank("many_cells")
-    # Small integers get NumPy's radix sort.
-    order = np.argsort(cells.astype(np.min_scalar_type(len(counts))), kind="stable")
-    members, weights = np.split(order, np.bincount(cells).cumsum()[:-1]), weighting.values
-    totals = np.bincount(cells, weighting.values)
-    centres = {
-        "median": np.array([_medians(values[:, own], weights[own]) for own in members]).T,
-        "mean": _sums(cells, values * weighting.values) / totals,
-    }
+    weights = weighting.values
+    if center == "mean":
+        centres = _sums(cells, values * weights) / np.bincount(cells, weights)
+    else:
+        centres = np.array([_medians(values.take(own, axis=1), weights[own]) for own in members(cells)]).T
+    values -= centres.take(cells, axis=1)
     noise = 1e-13 * np.abs(fit.moments.mean[fit.y]) + 1e-9 * fit.error_sd
-    for center, own in centres.items():
-        distances = np.abs(values - own[:, cells])
-        found[center] = Spreads(_one_way(distances, cells, weighting, noise), int((counts < 3).sum()))
-    return found
+    return Spreads(_one_way(np.abs(values, out=values), cells, weighting, noise), int((counts < 3).sum()))
 
 
 def _gathered(rows: Rows, fit: MANOVASolution) -> tuple[Ints, Floats, Weights]:
@@ -148,7 +145,7 @@ def _one_way(distances: Floats, cells: Ints, weighting: Weights, noise: Floats) 
     totals = np.bincount(cells, weights)
     means = _sums(cells, distances * weights) / totals
     among = (means - (means @ totals)[:, None] / totals.sum()) ** 2 @ totals
-    within = (distances - means[:, cells]) ** 2 @ weights
+    within = (distances - means.take(cells, axis=1)) ** 2 @ weights
     ratios = among / np.where(within > noise**2 * totals.sum(), within, np.nan)
     if weighting.power_sums is None:
         degrees = Degrees(1, len(totals) - 1, weighting.counts.sum() - len(totals))

@@ -20,6 +20,7 @@ from mvformula.numerics.canonical import axes_of
 from mvformula.numerics.degrees import Degrees
 from mvformula.numerics.moments import Moments
 from mvformula.numerics.qr import partial_out
+from mvformula.progress import progress
 
 _BATCH_CELLS = 1_000_000
 _ESTIMABLE, _EQUAL = 1e-6, 1e-10
@@ -104,8 +105,8 @@ class MarginalMeans:
                 f"'{self.label}' has no two levels to compare{' within a level of by' * bool(self.by)}."
             )
         count = -(-len(pairs.a) * len(fit.moments.root) // _BATCH_CELLS)
-        batches = zip(np.array_split(pairs.a, count), np.array_split(pairs.b, count), strict=True)
-        lost, factors, *sizes = np.hstack([self._measure(a, b, response) for a, b in batches])
+        batches = progress(np.array_split(np.arange(len(pairs.a)), count), "Comparing pairs")
+        lost, factors, *sizes = np.hstack([self._measure(pairs.a[own], pairs.b[own], response) for own in batches])
         same = (factors * fit.moments.weight < _EQUAL**2) & (lost == 0)
         across = (self.between[pairs.a] != self.between[pairs.b]).any(axis=1)
         reasons = [

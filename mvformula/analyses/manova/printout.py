@@ -81,7 +81,7 @@ class MANOVAPrintout(Printout[MANOVAResults]):
 
     def _levene(self) -> Table:
         try:
-            return self.results.spreads["median"].table(self.results.solution, "median")
+            return self.results.median_spreads.table(self.results.solution, "median")
         except NotApplicableError:
             return Table(say("manova.levene"), pd.DataFrame(), notes=[inapplicable("", say("manova.rows_needed")).note])
 
@@ -195,7 +195,7 @@ class MANOVAPrintout(Printout[MANOVAResults]):
         yield from self._distribution()
         if fit.layout.sizes:
             try:
-                yield self.results.spreads["median"].check(fit)
+                yield self.results.median_spreads.check(fit)
             except NotApplicableError:
                 yield inapplicable("levene", say("manova.rows_needed"))
         if self._has_slopes:

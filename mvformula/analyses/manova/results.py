@@ -18,6 +18,7 @@ from mvformula.analyses.manova.permutation import shuffle_terms
 from mvformula.analyses.manova.regression import RegressionResults
 from mvformula.analyses.manova.slopes import EqualSlopes, compare_slopes
 from mvformula.analyses.manova.solution import MANOVASolution
+from mvformula.caller import uses_caller
 from mvformula.errors import NotApplicableError, OptionError, check_choice, listed
 from mvformula.framework.findings import finding
 from mvformula.framework.options import Options
@@ -63,9 +64,14 @@ class MANOVAResults(Permuting, RegressionResults[MANOVAOptions, MANOVASolution])
         return homogeneity(self.rows, fit.responses, fit.outcome.kept, [k for k in fit.keys if k in fit.layout.sizes])
 
     @finding
-    def spreads(self) -> dict[str, Spreads]:
-        """Levene's tests, by their centre."""
-        return compare_spreads(self.rows, self.solution)
+    def median_spreads(self) -> Spreads:
+        """Levene's tests, from the cells' medians."""
+        return compare_spreads(self.rows, self.solution, "median")
+
+    @finding
+    def mean_spreads(self) -> Spreads:
+        """The same, from their means."""
+        return compare_spreads(self.rows, self.solution, "mean")
 
     @finding
     def equal_slopes(self) -> EqualSlopes:
@@ -164,6 +170,7 @@ class MANOVAResults(Permuting, RegressionResults[MANOVAOptions, MANOVASolution])
     def _printed(self, table: Table, obstacles: Sequence[Wording]) -> PrintedFrame:
         return PrintedFrame.of(table.noted(*weight_notes(self.design, table.numbers)), self.design.glossary, obstacles)
 
+    @uses_caller
     def anova_table(self, response: str | None = None) -> PrintedFrame:
         """Lay out the analysis of variance of one response.
 
@@ -191,6 +198,7 @@ class MANOVAResults(Permuting, RegressionResults[MANOVAOptions, MANOVASolution])
         reasons = [each.reason(self.design.formula) for each in self.solution.layout.subjects]
         return self._printed(follow_ups.anova(self.hypotheses, place), reasons)
 
+    @uses_caller
     def marginal_means(self, term: str | None = None, *, level: float = 0.95) -> PrintedFrame:
         """Estimate a factor's or an interaction's means, with other factors balanced and covariates at their means.
 
@@ -200,6 +208,7 @@ class MANOVAResults(Permuting, RegressionResults[MANOVAOptions, MANOVASolution])
         """
         return self._printed(*follow_ups.means(self.hypotheses, self.cells_of(term), level))
 
+    @uses_caller
     def pairwise(
         self,
         term: str | None = None,
@@ -248,6 +257,7 @@ class MANOVAResults(Permuting, RegressionResults[MANOVAOptions, MANOVASolution])
         cells = self.cells_of(term, by)
         return self._printed(*follow_ups.pairwise(self.hypotheses, cells, place, adjust, level, response is not None))
 
+    @uses_caller
     def simple_effects(
         self, term: str | None = None, response: str | None = None, *, by: str | Sequence[str]
     ) -> PrintedFrame:
@@ -279,6 +289,7 @@ class MANOVAResults(Permuting, RegressionResults[MANOVAOptions, MANOVASolution])
         cells = self.cells_of(term, by)
         return self._printed(*follow_ups.simple_effects(self.hypotheses, cells, self._place_of(response)))
 
+    @uses_caller
     def levene(self, center: Center = "median") -> PrintedFrame:
         """Test that the cells of the factors share each response's error variance.
 
@@ -295,9 +306,10 @@ class MANOVAResults(Permuting, RegressionResults[MANOVAOptions, MANOVASolution])
             not apply.
         """
         check_choice("center", center, get_args(Center))
-        found = self.spreads[center]
+        found = self.median_spreads if center == "median" else self.mean_spreads
         return self._printed(found.table(self.solution, center), found.obstacles(self.solution))
 
+    @uses_caller
     def slopes_test(self) -> PrintedFrame:
         """Test that the covariates have the same slopes in all groups, as an analysis of covariance assumes.
 
