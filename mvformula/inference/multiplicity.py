@@ -56,7 +56,7 @@ class Pairs:
                 f"{_MOST_PAIRS:,} pairs in all. Merge levels."
             )
         a, b = np.hstack([own[np.array(np.triu_indices(len(own), 1))] for own in members(family)])
-        names = cell_names(cells.droplevel(places))
+        names = cell_names(cells.droplevel(places))  # type: ignore[arg-type]
         # A factor may itself be called a or b, and pandas cannot tell two levels of one name apart.
         titles = [f"by {name}" if name in ("a", "b") else name for name in by]
         index = pd.MultiIndex.from_arrays([*(own[a] for own in outer), names[a], names[b]], names=[*titles, "a", "b"])

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -16,7 +18,7 @@ _NARROWEST, _BESIDE = 0.55, 0.9
 """The inches under which a level's label is turned upright, and those that the vertical axis takes."""
 
 
-def cell_labels(cells: pd.Index) -> list[str]:
+def cell_labels(cells: Iterable[object]) -> list[str]:
     """Name each cell by its levels."""
     return [TIMES.join(map(str, cell)) if isinstance(cell, tuple) else str(cell) for cell in cells]
 

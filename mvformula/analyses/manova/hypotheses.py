@@ -54,7 +54,8 @@ class Hypotheses:
 
     def factors(self, option: str, names: str | Sequence[str]) -> Term:
         """Find factors by their names, given in a list or as `a:b`. They need not make up a term."""
-        variables, known = self.design.formula.variables, {}
+        variables = self.design.formula.variables
+        known: dict[str, str] = {}
         for key in self.fit.layout.sizes:
             known |= dict.fromkeys([] if variables[key].expression else variables[key].inputs, key)
         known |= {variables[key].label: key for key in self.fit.layout.sizes}

@@ -100,7 +100,7 @@ def compare_spreads(rows: Rows, fit: MANOVASolution, center: Center) -> Spreads:
         return blank("many_cells")
     weights = weighting.values
     if center == "mean":
-        centres = _sums(cells, values * weights) / np.bincount(cells, weights)
+        centres: Floats = _sums(cells, values * weights) / np.bincount(cells, weights)
     else:
         centres = np.array([_medians(values.take(own, axis=1), weights[own]) for own in members(cells)]).T
     values -= centres.take(cells, axis=1)

@@ -139,8 +139,9 @@ class MarginalMeans:
         """Test that the means are equal within each level of `by`: by Wilks' lambda, or on one response by F."""
         fit, cells = self.fit, list(members(families(self.cells, self.by)))
         responses = fit.moments.root[:, fit.y if response is None else fit.y[[response]]]
-        whitening = fit.whitening if response is None else 1 / np.linalg.norm(fit.error[:, [response]])[None, None]
-        index = self.cells[[own[0] for own in cells]].droplevel(list(range(len(self.by), self.cells.nlevels)))
+        whitening = fit.whitening if response is None else 1 / np.linalg.norm(fit.error[:, [response]], keepdims=True)
+        firsts = self.cells[[own[0] for own in cells]]
+        index = pd.MultiIndex.from_arrays([firsts.get_level_values(name) for name in self.by])
         tests, partial, across = [], [], False
         for name, own in zip(cell_names(index), cells, strict=True):
             directions, is_whole = self._contrasts(own)
@@ -154,8 +155,9 @@ class MarginalMeans:
             log_wilks = -np.log1p(axes_of(directions.T @ responses, whitening).eigenvalues).sum()
             test = wilks_tests([name], log_wilks, fit.yardstick.degrees(directions, responses))
             tests.append(test if response is None else test.assign(value=-np.expm1(log_wilks)))
+        found = pd.concat(tests).set_axis(index if len(self.by) > 1 else index.get_level_values(0))
         notes = [say("manova.partial_effects", cells=partial)] * bool(partial)
-        return pd.concat(tests).set_axis(index), notes + [say("manova.comparisons_between", term=self.label)] * across
+        return found, notes + [say("manova.comparisons_between", term=self.label)] * across
 
     def _contrasts(self, cells: Ints) -> tuple[Floats, bool]:
         """Return an orthonormal basis of the estimable contrasts among some cells, and whether all are estimable."""
