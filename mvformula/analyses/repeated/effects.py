@@ -79,13 +79,14 @@ class Effects:
 
     def anova_table(self, correction: Correction, observed: Term = ()) -> pd.DataFrame:
         """Test each term by F. Terms with an `observed` variable join the generalised eta squared's denominator."""
-        strata, (ss, error_ss) = [self.strata[within] for _, within in self.terms.values()], self._uncorrected.T[-2:]
+        strata, ss = [self.strata[within] for _, within in self.terms.values()], self._uncorrected[:, -2]
         place = {"gg": 0, "hf": 1, None: None}[correction]
         epsilon = np.nan_to_num([1 if place is None else each.epsilons[place] for each in strata], nan=1)
-        table = _tests(pd.Index(list(self.terms), name="term"), self._uncorrected, epsilon)
         is_observed = np.array([not set(observed).isdisjoint(sum(parts, ())) for parts in self.terms.values()])
         total = sum(each.error_ss for each in self.strata.values()) + np.nansum(ss[is_observed]) + ss * ~is_observed
-        return table.assign(ss=ss, error_ss=error_ss, generalized_eta_sq=_share(ss, total))
+        return _tests(
+            pd.Index(list(self.terms), name="term"), self._uncorrected, epsilon, generalized_eta_sq=_share(ss, total)
+        )
 
     @cached_property
     def spherical(self) -> dict[str, Stratum]:
@@ -112,7 +113,7 @@ class Effects:
         labels = [self.design.formula.label((*term, key)) for term in self.between]
         index = pd.MultiIndex.from_product([labels, TRENDS[: len(strata)]], names=["term", "trend"])
         rows = np.array([_row(each, directions) for directions in self.between.values() for each in strata])
-        return _tests(index, rows, 1.0).assign(ss=rows[:, -2], error_ss=rows[:, -1])
+        return _tests(index, rows, 1.0)
 
 
 def _row(stratum: Stratum, directions: Floats | None) -> list[float]:
@@ -120,9 +121,12 @@ def _row(stratum: Stratum, directions: Floats | None) -> list[float]:
     return [*test, ss, stratum.error_ss]
 
 
-def _tests(index: pd.Index, rows: Floats, epsilon: Floats | float) -> pd.DataFrame:
+def _tests(index: pd.Index, rows: Floats, epsilon: Floats | float, **more: Floats) -> pd.DataFrame:
     statistic, df_num, df_denom, ss, error_ss = rows.T
-    return make_tests(index, _share(ss, ss + error_ss), statistic, df_num * epsilon, df_denom * epsilon)
+    tests = make_tests(index, _share(ss, ss + error_ss), statistic, df_num * epsilon, df_denom * epsilon)
+    # Adding columns one by one would take longer than the tests do.
+    values = np.column_stack([tests.to_numpy(), ss, error_ss, *more.values()])
+    return pd.DataFrame(values, index, [*TEST_COLUMNS, "ss", "error_ss", *more])
 
 
 def _share(part: Floats, whole: Floats) -> Floats:

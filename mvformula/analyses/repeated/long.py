@@ -13,9 +13,9 @@ from mvformula.analyses.repeated.order import natural_order
 from mvformula.arrays import Bools, Floats, Foreign, Ints, Label
 from mvformula.caller import warn
 from mvformula.data import checks
-from mvformula.data.columns import Column, factor_of, read_column
+from mvformula.data.columns import Column, factor_of, read_column, read_numbers
 from mvformula.data.source import Source
-from mvformula.design.reading import Reading, Request, judge
+from mvformula.design.reading import Reading, Request
 from mvformula.design.refusals import check_sides_are_apart
 from mvformula.design.rows import Rows
 from mvformula.design.sample import Sample
@@ -66,7 +66,8 @@ def read_long(
     table.refuse_repeats(between)
     constant = {name: table.per_subject(name, name == request.weights) for name in between}
     wide = Source.of(pd.DataFrame(constant, table.names))
-    wide.vectors[response.label] = table.spread(values, request.missing == "raise")
+    wide.vectors[response.label] = occasions = table.spread(values, request.missing == "raise")
+    _check_cases(occasions)
     spread = replace(response, inputs=(response.label,), expression=None)
     formula = replace(formula, variables=formula.variables | {response.key: spread})
     return LongRows(**vars(Rows.read(replace(request, formula=formula), wide)), long=table), table.levels
@@ -77,11 +78,17 @@ def _response(request: Request, source: Source) -> Floats:
     variable = request.formula.variables[key]
     alone = Request(Formula(left, [], [], {key: variable}))
     reading = Reading(alone, source)
-    judge(alone, [checks.examine(source.frame, reading.as_read, reading.rows)])
     reading.counts.check(alone)
     if (column := reading.columns[key]).levels is not None or column.values.ndim > 1:
         raise DataError(f"The response '{variable.label}' must be one column of numbers.")
     return np.asarray(column.values, float)
+
+
+def _check_cases(wide: pd.DataFrame) -> None:
+    """Refuse totals among the subjects, and warn of codes for gaps: reading a matrix checks neither."""
+    values = wide.to_numpy()
+    columns = {name: read_numbers(name, own) for name, own in zip(wide.columns, values.T, strict=True)}
+    checks.judge([checks.examine(wide, columns, ~np.isnan(values).any(axis=1))], {})
 
 
 def _labels(source: Source, name: str, measured: Bools) -> Column:

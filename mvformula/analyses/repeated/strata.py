@@ -121,10 +121,7 @@ class Stratum:
         if np.min(each.df) <= 0:
             return ss, np.nan, q * self.size, 0.0
         squares = lengths**2 / each.df
-        df_num, df_denom = (
-            self.size * np.average(np.broadcast_to(df, squares.shape), weights=squares)
-            for df in each.referred(q, each.df)
-        )
+        df_num, df_denom = (self.size * (df * squares).sum() / squares.sum() for df in each.referred(q, each.df))
         return ss, ss / q / squares.sum(), df_num, df_denom
 
     def multivariate(self, directions: Floats | None) -> pd.DataFrame:

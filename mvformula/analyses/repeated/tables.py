@@ -54,12 +54,13 @@ class Tabulation:
         return say("manova.type_note", type="I" * int(self.effects.typ))
 
     def _of_f(self, title: Wording, tests: pd.DataFrame, notes: Sequence[Wording]) -> Declared:
-        terms = tests.index.get_level_values(0)
-        is_lost = tests["df_num"] == 0
-        lost, even = ([*map(named, terms[own].unique())] for own in (is_lost, ~is_lost & (tests["error_ss"] == 0)))
+        terms, columns = tests.index.get_level_values(0).to_numpy(), tests.columns.tolist()
+        values = dict(zip(columns, tests.to_numpy().T, strict=True))
+        is_lost, is_even = values["df_num"] == 0, values["error_ss"] == 0
+        lost, even = ([*map(named, dict.fromkeys(terms[own]))] for own in (is_lost, ~is_lost & is_even))
         obstacles = [say("manova.untested_redundant", terms=lost)] * bool(lost)
         obstacles += [say("repeated.no_error", terms=even)] * bool(even)
-        shown = tests[_SHOWN + list(tests.columns[len(_SHOWN) :])]
+        shown = tests.take([columns.index(name) for name in _SHOWN + columns[len(_SHOWN) :]], axis=1)
         titles = {name: say(f"repeated.trend_{name}") for name in TRENDS} if tests.index.nlevels > 1 else {}
         table = table_of_tests(title, shown, say("symbols.partial_eta"), [*notes, *obstacles], titles, [0])
         table = table.with_kinds(ss="estimate", error_ss="estimate", generalized_eta_sq="bounded")

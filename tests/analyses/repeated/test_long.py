@@ -142,3 +142,12 @@ def test_rows_and_refits(tmp_path):
     assert_same(loaded.update(". ~ . + age", data=long).tables, wider.tables)
     assert_same(pickle.loads(pickle.dumps(res)).update(typ=3).tables, res.update(typ=3).tables)
     assert fit(long, weights=np.full(len(long), 2)).update(typ=3).nobs == 62
+
+
+def test_totals_and_codes_for_gaps_are_noticed():
+    long = visits()
+    means = long.groupby("time", as_index=False)["y"].mean().assign(id="Mean")
+    with refused("Mean", "not a case"):
+        fit(pd.concat([long, means], ignore_index=True), "y ~ 1")
+    with pytest.warns(mv.DataWarning, match="999"):
+        fit(long.assign(y=long["y"].mask(long.index.isin([40, 41]), 999)))
