@@ -14,6 +14,7 @@ SECTIONS = (
     "weights",
     "gaps",
     "crosstab",
+    "repeated",
     "accuracy",
     "clustering",
     "growth",

@@ -49,6 +49,8 @@ def fits():
     for name in ("lda-stepwise", "manova", "pcr", "factor", "tree-chaid-classes"):
         data = ANALYSES[name].data().assign(w=0.4 + np.arange(72) % 7 / 5)
         yield f"sampled-{name}", partial(ANALYSES[name].fit, data, weights="w"), data
+    long = people().reset_index().melt(["index", "region", "pair", "x1"], ["x2", "y1", "y2"], "time", "y")
+    yield "repeated-long", lambda: mv.repeated("y ~ region * x1 + pair", long, subject="index", typ=3), long
     yield "gaps-em", lambda: mv.pca("~ x1 + x2 + x3 + y1", holed(), missing="em"), holed()
     mixed = "~ x1 + x2 + region + I(x3 > 0)"
     ordinal = graded().assign(x1=holed().x1)
