@@ -9,6 +9,7 @@ from tests.simulation import (
     exhaustive_chaid,
     intervals,
     latent,
+    post_hoc,
     reliability,
     repeated,
     retention,
@@ -31,6 +32,7 @@ SECTIONS = [
         head("Rejected"),
         [
             *classical.STUDIES,
+            *post_hoc.STUDIES,
             *exhaustive_chaid.STUDIES,
             *descriptive.STUDIES,
             *crosstab.STUDIES,
@@ -46,6 +48,7 @@ SECTIONS = [
         head("Covered"),
         [
             *intervals.STUDIES,
+            *post_hoc.INTERVALS,
             *descriptive.INTERVALS,
             *crosstab.INTERVALS,
             *repeated.INTERVALS,
@@ -61,6 +64,7 @@ SECTIONS = [
         weighted.HEAD,
         [
             *weighted_linear.STUDIES,
+            *post_hoc.WEIGHTED,
             *crosstab.WEIGHTED,
             *repeated.WEIGHTED,
             *descriptive.WEIGHTED,
@@ -76,6 +80,7 @@ SECTIONS = [
         weighted.HEAD,
         [
             *weighted_linear.INTERVALS,
+            *post_hoc.WEIGHTED_INTERVALS,
             *crosstab.WEIGHTED_INTERVALS,
             *repeated.WEIGHTED_INTERVALS,
             *descriptive.WEIGHTED_INTERVALS,
