@@ -66,8 +66,11 @@ class Validator:
 
     @property
     def shortcut(self) -> Callable[[Sample], Floats] | None:
-        """The closed form, unless a transform that learned without the row would change the prediction."""
-        return self.closed_form if span_is_fixed(self.rows.design.formula) else None
+        """The closed form, unless a transform that learned without the row would change the prediction.
+
+        Partitions have no refits, so there it stands in any case, with the transforms of all the rows.
+        """
+        return self.closed_form if self.rows.are_partitioned or span_is_fixed(self.rows.design.formula) else None
 
     @property
     def _classes(self) -> Classes | None:
@@ -99,6 +102,12 @@ class Validator:
             warn(
                 f"{listed(labels)} depends on more than its own row, so it has seen the held-out rows, and the result "
                 "may be optimistic. Use center(), scale() or fixed numbers in it.",
+                DataWarning,
+            )
+        if self.rows.are_partitioned and not span_is_fixed(formula):
+            warn(
+                "On a Dask frame the formula's transforms keep what they learned from all the rows, so the result may "
+                "be slightly optimistic. In memory they learn again without each row.",
                 DataWarning,
             )
 

@@ -16,9 +16,9 @@ from tests.support import assert_same, refused
 ROWS = 900
 CALLS = {
     "cancorr": (mv.cancorr, "y1 + log(y2 + 50) ~ center(x1) * kind + poly(x2, 2)", {"partial": "scale(x3)"}),
-    "lda": (mv.lda, "group ~ standardize(x1) + bs(x2, df=4) + kind", {"weights": "w"}),
+    "lda": (mv.lda, "group ~ standardize(x1) + poly(x2, 3) + kind", {"weights": "w"}),
     "qda": (mv.qda, "group ~ x1 + x2", {"priors": "proportional"}),
-    "manova": (mv.manova, "y1 + y2 ~ group * grade + x1", {"typ": 3, "weights": "w"}),
+    "manova": (mv.manova, "y1 + y2 ~ group * grade + x1 + bs(x2, df=4)", {"typ": 3, "weights": "w"}),
     "quant1": (mv.quant1, "y1 ~ kind + grade + answer", {}),
     "quant2": (mv.quant2, "group ~ kind + grade + answer", {}),
     "quant3": (mv.quant3, "~ kind + grade + answer", {"weights": "w"}),
@@ -162,6 +162,14 @@ def test_a_pickle_holds_no_rows_but_still_predicts():
     blob = pickle.dumps(lazy)
     assert b"secret-note" not in blob
     assert_same(pickle.loads(blob).predict_proba(table()), eager.predict_proba(table()), rtol=1e-6)
+
+
+def test_leaving_one_out_keeps_the_knots_of_all_the_rows_and_says_so():
+    lazy, eager = (mv.lda("group ~ bs(x2, df=4)", data) for data in (partitioned(table()), table()))
+    with pytest.warns(mv.DataWarning, match="keep what they learned"):
+        held = lazy.cross_validate()
+    basis = pd.DataFrame(eager.model.exog).add_prefix("b").assign(group=table()["group"])
+    assert_same(held.confusion, mv.lda("group ~ .", basis).cross_validate().confusion)
 
 
 def test_on_a_cluster_of_two_worker_processes(tmp_path):
