@@ -96,7 +96,7 @@ class Influence:
         sampling = None if self.weighting.sampling is None else self.weighting.sampling[one]
         weighting = Weights(np.bincount(rows, self.weighting.values) / repeats, sampling)
         groups = None if self.groups is None else self.groups[one]
-        return Influence(np.bincount(rows, self.values), self.is_positive[one], weighting, groups)
+        return Influence(np.asarray(np.bincount(rows, self.values), float), self.is_positive[one], weighting, groups)
 
     def less(self, other: Floats) -> "Influence":
         """Return the influence on a difference of two areas."""
@@ -163,7 +163,7 @@ class Ranking:
         points, cells = scores[starts], starts.cumsum()
         cells += is_positive.take(order) * len(points) - 1
         weights = np.bincount(cells, predictions.weighting.values.take(order), 2 * len(points)).reshape(2, -1)
-        return cls(predictions, is_positive, points, order, cells, weights)
+        return cls(predictions, is_positive, points, order, cells, np.asarray(weights, float))
 
     @property
     def has_both(self) -> bool:
