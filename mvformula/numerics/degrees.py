@@ -125,7 +125,8 @@ class Yardstick:
 
     def errors(self, directions: Floats, responses: Floats, means: float = 0) -> Floats:
         """Return the standard error of each direction's product with each response, plus `means` times its mean."""
-        return np.outer(*(np.linalg.norm(root, axis=0) for root in self.error_roots(directions, responses, means)))
+        roots = self.error_roots(directions, responses, means)
+        return np.asarray(np.outer(*(np.linalg.norm(root, axis=0) for root in roots)))
 
     def error_roots(self, directions: Floats, responses: Floats, means: float = 0) -> tuple[Floats, Floats]:
         """Return a root for each side of those estimates. Their covariances are products of the two sides' own."""

@@ -125,7 +125,7 @@ class _LongTable:
             subjects = pd.factorize(subjects * len(source.frame) + columns[name].values[rows], sort=True)[0]
         example = np.empty(subjects.max() + 1, int)
         example[subjects] = rows
-        parts = [pd.Index(columns[name].levels).take(columns[name].values[example]).rename(name) for name in subject]
+        parts = [pd.Index(columns[name].to_series(example), name=name) for name in subject]
         # A subject who missed the first occasion must not set their order.
         fullest = np.r_[rows[subjects == np.bincount(subjects).argmax()], rows]
         levels, occasions = {}, np.zeros(len(rows), np.int64)
@@ -134,7 +134,7 @@ class _LongTable:
             order = (
                 _levels(source.read(source.find(name) or name), column, fullest)
                 if declared is None
-                else pd.Index(declared)
+                else pd.Index(list(declared))
             )
             column, unknown = column.matched(order, rows)
             if len(unknown):

@@ -77,7 +77,7 @@ class Repeated(RepeatedOptions, Model[RepeatedSolution, RepeatedResults]):
         """Keep the names and levels as plain lists."""
         plain: dict[str, object] = {} if isinstance(self.subject, str | None) else {"subject": self.subject_columns}
         if isinstance(self.within, Mapping):
-            plain["within"] = {name: pd.Index(levels).tolist() for name, levels in self.within.items()}
+            plain["within"] = {name: pd.Index(list(levels)).tolist() for name, levels in self.within.items()}
         return super().stand_ins(rows) | plain
 
     def read(self, data: Foreign) -> Rows:

@@ -90,6 +90,7 @@ class RepeatedResults(Predicting[RepeatedOptions, RepeatedSolution]):
         """The F test of each term, with Greenhouse and Geisser's correction."""
         return self.effects.anova_table("gg")[TEST_COLUMNS]
 
+    @uses_caller
     def anova_table(self, correction: Correction = "gg", observed: str | Sequence[str] | None = None) -> pd.DataFrame:
         """Test each term by F.
 
@@ -109,14 +110,17 @@ class RepeatedResults(Predicting[RepeatedOptions, RepeatedSolution]):
         check_choice("correction", correction, ("gg", "hf", None))
         return self._printed(self.tabulation.anova(correction, self._find(observed)))
 
+    @uses_caller
     def sphericity_test(self) -> pd.DataFrame:
         """Test each within term of several df, in a test table of Mauchly's W with the epsilons `gg` and `hf`."""
         return self._printed(self.tabulation.sphericity())
 
+    @uses_caller
     def mv_test(self) -> pd.DataFrame:
         """Test each term without assuming sphericity, by term and `wilks`, `pillai`, `hotelling` or `roy`."""
         return self._printed(self.tabulation.multivariate())
 
+    @uses_caller
     def marginal_means(self, term: str | Sequence[str] | None = None, *, level: float = 0.95) -> pd.DataFrame:
         """Estimate the means of some factors, with the others balanced and the covariates at their means.
 
@@ -133,6 +137,7 @@ class RepeatedResults(Predicting[RepeatedOptions, RepeatedSolution]):
         """
         return self._printed(self.tabulation.means(self._find(term, self.effects.within.terms[1]), level))
 
+    @uses_caller
     def pairwise(
         self,
         term: str | Sequence[str] | None = None,
@@ -165,6 +170,7 @@ class RepeatedResults(Predicting[RepeatedOptions, RepeatedSolution]):
             raise OptionError("by= leaves no factor to compare. Name another factor as the term.")
         return self._printed(self.tabulation.pairwise(keys, outer, adjust, level))
 
+    @uses_caller
     def trend_tests(self, factor: str | None = None, scores: Sequence[float] | None = None) -> pd.DataFrame:
         """Test the linear, quadratic and cubic trend of a within factor, and whether the groups differ in each.
 

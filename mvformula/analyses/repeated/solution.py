@@ -101,7 +101,8 @@ def solve(rows: Rows, predictors: Coding, responses: Coding, typ: int, layout: L
         raise too_few_rows(moments.cases, "subjects leaves no degrees of freedom for error. Use fewer terms or levels.")
     if moments.is_constant[len(predictors) :].all():
         raise DataError("The subjects do not differ on any occasion: each is constant, so there is no error.")
-    fit, centre = LinearFit(predictors, responses, moments, kept), np.zeros(len(predictors))
+    fit = LinearFit(predictors, responses, moments, kept)
+    centre: Floats = np.zeros(len(predictors))
     if layout is None:
         layout = replace(Layout.of(rows, fit), subjects=[])
         if typ == 3 and len(kept):

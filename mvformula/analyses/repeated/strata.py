@@ -23,7 +23,7 @@ class Stratum:
     @property
     def size(self) -> int:
         """The number of contrasts."""
-        return self.contrasts.shape[1]
+        return len(self.contrasts.T)
 
     @cached_property
     def _noise(self) -> float:
