@@ -139,7 +139,7 @@ class MarginalMeans:
         """Test that the means are equal within each level of `by`: by Wilks' lambda, or on one response by F."""
         fit, cells = self.fit, list(members(families(self.cells, self.by)))
         responses = fit.moments.root[:, fit.y if response is None else fit.y[[response]]]
-        whitening = fit.whitening if response is None else 1 / np.linalg.norm(fit.error[:, [response]], keepdims=True)
+        whitening = fit.whitening if response is None else 1 / np.linalg.norm(fit.error[:, [response]], axis=0)[None]
         firsts = self.cells[[own[0] for own in cells]]
         index = pd.MultiIndex.from_arrays([firsts.get_level_values(name) for name in self.by])
         tests, partial, across = [], [], False

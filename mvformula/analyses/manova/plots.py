@@ -11,7 +11,7 @@ from mvformula.analyses.manova.means import MarginalMeans
 from mvformula.analyses.manova.results import MANOVAResults
 from mvformula.arrays import Foreign
 from mvformula.data.columns import Column
-from mvformula.errors import NotApplicableError, check_choice
+from mvformula.errors import check_choice
 from mvformula.locale import named, say
 from mvformula.plotting import canvas, ink, layout, points
 from mvformula.plotting.bars import bars_by_dimension
@@ -145,9 +145,7 @@ def interaction(
     """
     tested, names = results.hypotheses, list(results.solution.outcome.names)
     check_choice("response", response, (None, *names))
-    if not tested.factor_terms:
-        raise NotApplicableError("An interaction plot needs a term of factors; see C().")
-    usual = max(tested.factor_terms, key=lambda each: len(each) > 1)
+    usual = max(tested.factor_terms or tested.terms, key=lambda each: len(each) > 1)
     keys, name = usual if term is None else tested.factors("term", term), response or names[0]
     cells = MarginalMeans.of(results.solution, results.design, results.covariate_moments, keys)
     ax = mean_lines(ax, pd.DataFrame(cells.means(level)[0][name]), named(name), level)
