@@ -23,11 +23,12 @@ class TreePrintout(Appraisal, Printout[TreeResults]):
     """The summary, report, diagnostics and plots of `tree`."""
 
     headline = "nodes"
-    plots = (plots.tree, plots.importance, plots.cp, plots.gains, plots.lift, plots.profile, roc)
 
     def __init__(self, results: TreeResults) -> None:
         super().__init__(results)
         self.title = say(f"trees.title_{self.method}")
+        self.plots = [plots.tree, plots.importance, plots.cp, plots.gains, plots.lift, plots.profile]
+        self.plots += [roc] * (self.tree.classes is not None)
 
     def facts(self) -> Iterator[Fact]:
         results, depth, most = self.results, self.tree.depths[-1], self.rule.max_depth
