@@ -50,7 +50,8 @@ def symmetric_limits(samples: np.ndarray, estimate: np.ndarray, level: float) ->
 
 
 def stress_limits(samples: np.ndarray, estimate: np.ndarray, level: float) -> np.ndarray:
-    """Treat the root of a stress as `correlation_limits` treats z: a map of few points fits them too well."""
+    """Remove the bias of the root of a stress, and go out by its standard error plus that bias, which is unsure."""
     gaps = np.sqrt(samples) - np.sqrt(estimate)
-    limits = np.sqrt(estimate) - gaps.mean(axis=0) + np.sqrt((gaps**2).mean(axis=0)) * _normal_limits(level)
+    bias = gaps.mean(axis=0)
+    limits = np.sqrt(estimate) - bias + (gaps.std(axis=0, ddof=1) + np.abs(bias)) * _normal_limits(level)
     return np.asarray(np.clip(limits, 0, 1) ** 2)
