@@ -83,7 +83,7 @@ def refusals(call, res):
     if call.function == "reliability" and len(res.items) == 2:
         named["plot dropped"] = ["one of two items"]
     if call.function == "manova" and not res.hypotheses.factor_terms:
-        named["plot means"] = ["Means belong to factors"]
+        named["plot means"] = named["plot interaction"] = ["Means belong to factors"]
     return named
 
 
