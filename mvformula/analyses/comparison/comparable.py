@@ -119,7 +119,8 @@ def _check_variables(a: Rows, b: Rows, pair: str) -> None:
 
 def _same(a: Rows, key: str, b: Rows, twin: str) -> bool:
     """Say whether two variables hold the same numbers, or make the same groups under whatever names."""
-    if not a.are_present:
+    # A factor within subjects has levels, but no value for a row.
+    if not a.are_present or key not in a.sample.columns or twin not in b.sample.columns:
         return key == twin
     both = (a.sample.columns[key], a.sample.rows), (b.sample.columns[twin], b.sample.rows)
     if any(column.levels is not None for column, _ in both):

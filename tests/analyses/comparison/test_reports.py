@@ -38,3 +38,10 @@ def test_reports_hold_no_code_and_no_blank(lang):
         text = found.report(lang=lang)
         assert "petal_length" in text
         assert not re.search(r"[~{]|\bnan", text)
+
+
+def test_repeated_measures_are_compared():
+    fits = [mv.repeated(f"sepal_length + petal_length ~ {x}", IRIS, within="part") for x in ("species", "sepal_width")]
+    found = mv.compare(fits)
+    assert found.table["nobs"].tolist() == [150, 150]
+    assert "sepal_width" in found.report()
