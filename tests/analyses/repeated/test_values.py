@@ -189,3 +189,9 @@ def test_a_centred_variable_keeps_its_name_and_shows_its_codes():
     report = mv.repeated("y1 + y2 ~ sex * dose + sex * log(age)", data).report()
     assert "dose and log(age), were centred" in report
     assert "3 values of dose, from 1 to 3" in report
+
+
+def test_as_an_estimator():
+    data = trial()
+    estimator = mv.as_estimator("repeated", "~ group").fit(data[["group"]], data[["y1", "y2"]])
+    assert_close(estimator.predict(data[["group"]]), mv.repeated("y1 + y2 ~ group", data).predict())
