@@ -122,8 +122,7 @@ class RepeatedPrintout(Printout[RepeatedResults]):
 
     def measures(self) -> dict[str, float]:
         fit = self.results.solution
-        rsquared = 1 - (fit.residuals**2).sum() / (fit.root**2).sum()
-        return {"occasions": len(fit.occasions), "df_resid": fit.between.yardstick.df, "rsquared": rsquared}
+        return {"rsquared": float(1 - (fit.residuals**2).sum() / (fit.root**2).sum())}
 
     def screen(self) -> Iterator[Check]:
         return self._distribution(quickly=True)
