@@ -122,7 +122,7 @@ def _check_rows(first: Influence, second: Influence, places: Ints) -> None:
         None if each is None else pd.factorize(each[order])[0]
         for each, order in ((first.groups, np.arange(len(places))), (second.groups, places))
     ]
-    if not np.array_equal(*map(np.asarray, groups)):
+    if not np.array_equal(np.asarray(groups[0]), np.asarray(groups[1])):
         raise DataError(
             "The curves keep different rows together. Pass the same groups= to both calls of cross_validate."
         )
