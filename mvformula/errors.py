@@ -71,6 +71,11 @@ def check_number(option: str, value: object, low: float, high: float = float("in
         raise OptionError(f"{option} must be a {'whole ' if whole else ''}number {span}; got {value!r}.")
 
 
+def check_level(level: object) -> None:
+    """Refuse a confidence level that is no share."""
+    check_number("level", level, 0.01, 0.9999)
+
+
 def check_seed(seed: object) -> None:
     """Refuse a seed that is neither a whole number nor None."""
     if seed is not None:

@@ -36,10 +36,10 @@ from mvformula.inference.bootstrap import Bootstrap, Estimates, Names, Resampler
 from mvformula.inference.capabilities import Quantity, Reads, Resamples
 from mvformula.inference.checks import Check
 from mvformula.inference.tests import make_tests
-from mvformula.locale import marked, say, write
-from mvformula.locale.markup import Prose
+from mvformula.locale import say, write
 from mvformula.locale.voice import speaking
 from mvformula.output.defaults import read_labels, voice_for
+from mvformula.output.printed import prose
 from mvformula.output.summary import Fact, Printable, Summary, SummaryOptions
 from mvformula.plotting import canvas
 
@@ -232,8 +232,7 @@ class Results(Printable, statsmodels_base.Results, Generic[Asked, Solution]):  #
         opening, *found = printout.sentences()
         found = [*printout.left_out(design), *weighted_report(design, found)]
         sentences = [opening, *found, *printout.caveats(self.flagged)]
-        with self.speaking(lang, labels):
-            return Prose.of(marked(say("fit.report", sentences=sentences)))
+        return prose(sentences, design.glossary, labels, lang)
 
     @finding
     def flagged(self) -> pd.DataFrame:

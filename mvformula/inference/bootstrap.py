@@ -9,7 +9,7 @@ import pandas as pd
 
 from mvformula.arrays import Floats, Ints, Label
 from mvformula.design.sample import Sample
-from mvformula.errors import DataError, MVFormulaError, check_choice, check_number, check_seed
+from mvformula.errors import DataError, MVFormulaError, check_choice, check_level, check_number, check_seed
 from mvformula.inference.capabilities import Quantity
 from mvformula.inference.intervals import (
     correlation_limits,
@@ -18,14 +18,12 @@ from mvformula.inference.intervals import (
     symmetric_limits,
     widened,
 )
-from mvformula.locale import Wording, marked, named, say
-from mvformula.locale.markup import Prose
+from mvformula.locale import Wording, named, say
 from mvformula.locale.names import Glossary
-from mvformula.locale.voice import speaking
 from mvformula.memory import check_fits
 from mvformula.numerics.alignment import alignment
 from mvformula.output.cells import Kind, write_column
-from mvformula.output.defaults import voice_for
+from mvformula.output.printed import prose
 from mvformula.output.summary import Fact, Printable, Summary, SummaryOptions
 from mvformula.output.table import Table
 from mvformula.progress import progress
@@ -157,8 +155,7 @@ class Bootstrap(Printable):
         str
         """
         few = [each for each in self._names.axes if len(self[each.name]) <= _MOST_REPORTED]
-        with speaking(voice_for(self._names.glossary, lang, labels)):
-            return Prose.of(marked(say("fit.report", sentences=[*self._method(), *map(self._sentence, few)])))
+        return prose([*self._method(), *map(self._sentence, few)], self._names.glossary, labels, lang)
 
     def _method(self) -> list[Wording]:
         drawn = {"n": len(self.samples), "percent": 100 * self._level}
@@ -237,7 +234,7 @@ class Resampler:
     def run(self, n: int, level: float, seed: int | None, facts: Sequence[Fact]) -> Bootstrap:
         """Draw `n` resamples."""
         check_number("n", n, 2, whole=True)
-        check_number("level", level, 0.01, 0.9999)
+        check_level(level)
         check_seed(seed)
         estimate = np.concatenate([values.ravel(order="F") for values in self.estimates.values()])
         check_fits(

@@ -10,7 +10,7 @@ from mvformula.analyses.corr.solution import KINDS, CorrSolution, Pairs
 from mvformula.arrays import Array, Floats, Foreign
 from mvformula.design.estimators import Cor, Missing, MomentEstimator
 from mvformula.design.sample import Sample
-from mvformula.errors import NotApplicableError, check_number
+from mvformula.errors import NotApplicableError, check_level
 from mvformula.framework.findings import finding
 from mvformula.framework.frames import as_counts, coded_index
 from mvformula.framework.options import Options
@@ -35,7 +35,7 @@ class CorrOptions(Options):
         """Refuse bad options."""
         super().check()
         self.estimator.check()
-        check_number("level", self.level, 0.01, 0.9999)
+        check_level(self.level)
 
 
 class CorrResults(Results[CorrOptions, CorrSolution]):

@@ -6,7 +6,7 @@ from dataclasses import field
 from numbers import Real
 
 from mvformula.arrays import Label
-from mvformula.errors import OptionError, check_number
+from mvformula.errors import OptionError, check_level
 from mvformula.framework.estimation import MomentOptions
 
 
@@ -20,7 +20,7 @@ class ReliabilityOptions(MomentOptions):
     def check(self) -> None:
         """Refuse bad options."""
         super().check()
-        check_number("level", self.level, 0.01, 0.9999)
+        check_level(self.level)
         check_limits(self.limits)
         if isinstance(self.reverse, Mapping) or not isinstance(self.reverse, Collection | None):
             raise OptionError(f"reverse takes the names of items, as in reverse=['a', 'c']; got {self.reverse!r}.")

@@ -10,7 +10,7 @@ from mvformula.analyses.reliability.options import ReliabilityOptions
 from mvformula.analyses.reliability.solution import ReliabilitySolution
 from mvformula.arrays import Floats, Foreign
 from mvformula.design.sample import Sample
-from mvformula.errors import check_number
+from mvformula.errors import check_level
 from mvformula.framework.findings import finding
 from mvformula.framework.results import Results
 from mvformula.inference.checks import announce
@@ -114,7 +114,7 @@ class ReliabilityResults(Results[ReliabilityOptions, ReliabilitySolution]):
             One row, with `lower` and `upper`. Where the interval cannot hold they are NaN, and a warning says why.
         """
         if level is not None:
-            check_number("level", level, 0.01, 0.9999)
+            check_level(level)
         return announce(pd.DataFrame([self.interval(level)], ["alpha"], ["lower", "upper"]), self.interval_obstacle)
 
     def interval(self, level: float | None = None) -> Floats:

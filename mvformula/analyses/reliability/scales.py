@@ -22,8 +22,8 @@ from mvformula.framework.results import Results
 from mvformula.framework.single import refuse_products
 from mvformula.framework.weighted import weighted_report
 from mvformula.locale import Wording, first_few, marked, say
-from mvformula.locale.markup import Prose
 from mvformula.numerics.moments import Moments
+from mvformula.output.printed import prose
 from mvformula.output.summary import Printable, Summary, SummaryOptions
 from mvformula.output.table import Table
 
@@ -156,8 +156,7 @@ class Scales(Printable):
             found.append(say("reliability.scale_found", scale=name, items=size, result=printout.result()))
         opening = say("reliability.scales_opening", count=len(self), n=fit.nobs)
         sentences = [opening, *rows_left_out(fit.design), *weighted_report(fit.design, found), *self._cautions()]
-        with fit.speaking(lang, labels):
-            return Prose.of(marked(say("fit.report", sentences=sentences)))
+        return prose(sentences, fit.design.glossary, labels, lang)
 
 
 def scales_of(
