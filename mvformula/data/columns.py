@@ -167,20 +167,21 @@ def distinct(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _exactly_distinct(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    if len(values) <= 1_000 or len(np.unique(values[:1_000])) > 200:
-        points, codes = np.unique(values, return_inverse=True)
-        if values.dtype.kind == "f" and len(points) and np.isnan(points[-1]):
-            points, codes = points[:-1], np.where(codes == len(points) - 1, -1, codes)
-        return points, codes.astype(np.int32)
     if (
         values.dtype.kind in "iu"
-        and int(high := values.max()) - int(low := values.min()) < 1_000
+        and len(values) > 1_000
+        and int(high := values.max()) - int(low := values.min()) < min(len(values), np.iinfo(values.dtype).max)
         and values.itemsize > 1
     ):
         offsets = values - low if low else values
         present = np.zeros(int(high) - int(low) + 1, dtype=bool)
         present[offsets] = True
         return np.flatnonzero(present).astype(values.dtype) + low, (present.cumsum(dtype=np.int32) - 1).take(offsets)
+    if len(values) <= 1_000 or len(np.unique(values[:1_000])) > 200:
+        points, codes = np.unique(values, return_inverse=True)
+        if values.dtype.kind == "f" and len(points) and np.isnan(points[-1]):
+            points, codes = points[:-1], np.where(codes == len(points) - 1, -1, codes)
+        return points, codes.astype(np.int32)
     # Hashing beats sorting where the values are few.
     codes, points = pd.factorize(values.astype(np.float32) if values.dtype == np.float16 else values)
     order = np.argsort(points)

@@ -63,6 +63,8 @@ class Printout(ABC, Generic[R]):
     """The table to show when the Results is a cell's last line."""
     plots: Sequence[Callable[..., Axes]]
     """Functions of the Results and an Axes or None, each named after its kind of plot. See `usual_plot`."""
+    of_subjects = False
+    """Whether a weight belongs to a subject, who may have several rows of the user's table."""
 
     def __init__(self, results: R) -> None:
         self.results = results

@@ -230,7 +230,7 @@ class Results(Printable, statsmodels_base.Results, Generic[Asked, Solution]):  #
         """
         design, printout = self.design, self.printout
         opening, *found = printout.sentences()
-        found = [*printout.left_out(design), *weighted_report(design, found)]
+        found = [*printout.left_out(design), *weighted_report(design, found, printout.of_subjects)]
         sentences = [opening, *found, *printout.caveats(self.flagged)]
         return prose(sentences, design.glossary, labels, lang)
 

@@ -60,11 +60,12 @@ def weighted_table(design: Design, build: Callable[[], Table]) -> Table:
     return table.noted(*weight_notes(design, table.frame))
 
 
-def weighted_report(design: Design, sentences: list[Wording]) -> list[Wording]:
+def weighted_report(design: Design, sentences: list[Wording], of_subjects: bool = False) -> list[Wording]:
     """Put the weights before a report's results, and drop any sentence on a `test` that they leave blank."""
     if design.weights is None:
         return sentences
-    stated: list[Wording] = [say(f"fit.{design.weight_scale.kind}_reported", **_sizes(design))]
+    unit = "_subjects" * of_subjects
+    stated: list[Wording] = [say(f"fit.{design.weight_scale.kind}_reported{unit}", **_sizes(design))]
     if not design.weight_scale.is_unequal:
         return [*stated, *sentences]
     pvalues = list(map(_pvalue, sentences))

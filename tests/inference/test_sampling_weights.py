@@ -157,7 +157,7 @@ class TestIdentities:
         res = mv.manova("y1 ~ pair + x1", data, weights="w")
         assert_close(res.pairwise("pair", "y1")["pvalue"], res.pvalues["pair[T.yes]"])
         centred = res.update(". ~ pair + center(x1)")
-        assert_close(res.marginal_means("pair").iloc[0], [centred.params.iloc[0], centred.bse.iloc[0]])
+        assert_close(res.marginal_means("pair").iloc[0, :2], [centred.params.iloc[0], centred.bse.iloc[0]])
 
     def test_many_rows_give_what_few_do(self, data):
         # Long tables take cross-products, block by block; short ones take a root.

@@ -13,7 +13,7 @@ from mvformula.analyses.repeated.order import natural_order
 from mvformula.arrays import Bools, Floats, Foreign, Ints, Label
 from mvformula.caller import warn
 from mvformula.data import checks
-from mvformula.data.columns import Column, factor_of, read_column, read_numbers
+from mvformula.data.columns import Column, distinct, factor_of, read_column, read_numbers
 from mvformula.data.source import Source
 from mvformula.design.reading import Reading, Request
 from mvformula.design.refusals import check_sides_are_apart
@@ -23,7 +23,7 @@ from mvformula.errors import DataError, DataWarning, FormulaError, OptionError, 
 from mvformula.formula.terms import Formula, keys_of
 from mvformula.memory import check_fits
 
-_MOST_NAMED = 5
+_MOST_NAMED, _AGREEMENT = 5, 0.8
 
 
 @dataclass(frozen=True)
@@ -122,17 +122,16 @@ class _LongTable:
         rows = np.flatnonzero(np.all([column.values >= 0 for column in columns.values()], axis=0))
         subjects = np.zeros(len(rows), np.int64)
         for name in subject:
-            subjects = pd.factorize(subjects * len(source.frame) + columns[name].values[rows], sort=True)[0]
+            codes = columns[name].values[rows]
+            subjects = distinct(subjects * (int(codes.max()) + 1) + codes)[1].astype(np.int64)
         example = np.empty(subjects.max() + 1, int)
         example[subjects] = rows
         parts = [pd.Index(columns[name].to_series(example), name=name) for name in subject]
-        # A subject who missed the first occasion must not set their order.
-        fullest = np.r_[rows[subjects == np.bincount(subjects).argmax()], rows]
         levels, occasions = {}, np.zeros(len(rows), np.int64)
         for name, declared in within.items():
             column = columns[name]
             order = (
-                _levels(source.read(source.find(name) or name), column, fullest)
+                _levels(source.read(source.find(name) or name), column, rows, subjects)
                 if declared is None
                 else pd.Index(list(declared))
             )
@@ -159,7 +158,7 @@ class _LongTable:
     def refuse_repeats(self, between: Sequence[str]) -> None:
         """Refuse two rows for one subject and occasion."""
         cells = pd.Index(self.subjects * self._width + self.occasions)
-        if cells.is_unique:
+        if np.diff(np.sort(cells)).all():
             return
         repeats = cells[cells.duplicated()].unique()
         (subject, occasion), rows = divmod(int(repeats[0]), self._width), self.rows[cells == repeats[0]]
@@ -223,13 +222,29 @@ class _LongTable:
         return f"{self._who(subject)} has no {self._when(min(set(range(len(present) + 1)) - present))}"
 
 
-def _levels(series: pd.Series, column: Column, rows: Ints) -> pd.Index:
-    """Order the levels that occur. Text that tells no order keeps the declared one, or else that of the `rows`."""
+def _levels(series: pd.Series, column: Column, rows: Ints, subjects: Ints) -> pd.Index:
+    """Order the levels that occur: as declared, by their meaning, as the rows agree, or else as any factor's."""
     assert column.levels is not None
-    seen, is_declared = pd.unique(column.values[rows]), isinstance(series.dtype, pd.CategoricalDtype)
+    codes, is_declared = column.values[rows], isinstance(series.dtype, pd.CategoricalDtype)
+    levels = column.levels[np.bincount(codes, minlength=len(column.levels)) > 0]
     # astype("category") sorts the labels, which says nothing of their order in time.
     is_chosen = is_declared and (column.ordered or not series.cat.categories.is_monotonic_increasing)
-    if is_chosen or not any(isinstance(level, str) for level in column.levels):
-        return column.levels[np.sort(seen)]
-    levels = column.levels[np.sort(seen) if is_declared else seen]
-    return levels[natural_order(levels.tolist())]
+    if is_chosen or not any(isinstance(level, str) for level in levels):
+        return levels
+    if order := natural_order(levels.tolist()):
+        return levels[order]
+    agreed = None if is_declared else _agreed_order(codes, subjects, len(levels))
+    return levels if agreed is None else column.levels[agreed]
+
+
+def _agreed_order(codes: Ints, subjects: Ints, count: int) -> Ints | None:
+    """Return the order in which most subjects with all levels meet them, unless it could be a shuffle's."""
+    width = int(codes.max()) + 1
+    owners, met = np.divmod(pd.unique(subjects * width + codes), width)
+    is_whole = np.bincount(owners)[owners] == count
+    each = met[is_whole][np.argsort(owners[is_whole], kind="stable")].reshape(-1, count)
+    if not len(each):
+        return None
+    # Whatever most subjects share is the median of each place.
+    usual = np.sort(each, axis=0)[len(each) // 2]
+    return usual if (each == usual).all(axis=1).mean() >= _AGREEMENT else None

@@ -5,20 +5,25 @@ from collections.abc import Sequence
 
 from mvformula.data.levels import half_width
 
-_BEFORE, _DURING, _AFTER, _LATER = 1, 2, 3, 4
+_BEFORE, _DURING, _AFTER, _END, _LATER = range(1, 6)
 
 
 def _words(english: str, others: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![a-z])({english})(?![a-z])|{others}")
 
 
+_LAST = _words("end(line|point)?|final|last|eot", "最終|終了|최종|종료")
 # The first that matches counts.
 _STAGES = {
     0: _words("screening", "スクリーニング|스크리닝"),
     _LATER: _words(r"follow[-_ ]?up|fup?|delayed", "追跡|フォロー|遅延|추적|추후|추수"),
-    _BEFORE: _words("pre(test|op)?|before|base(line)?|bl", r"(?<!午)前|ベースライン|プレ|(?<!오)전(?!반)|기저"),
+    _BEFORE: _words(
+        "pre(test|op)?|before|base(line)?|bl|intake|admission",
+        "(?<!午)前|ベースライン|プレ|初回|入院時|(?<!오)전(?!반)|기저",
+    ),
     _DURING: _words("mid(test|line|term)?|during", "中|중"),
-    _AFTER: _words("post(test|op)?|after|end(line)?|final", r"(?<!午)後|ポスト|(?<!오)후|최종"),
+    _AFTER: _words("post(test|op)?|after|discharge", "(?<!午)後|ポスト|退院|(?<!오)후|퇴원"),
+    _END: _LAST,
 }
 _DAYS = {
     _words("min(ute)?s?", "分|분"): 1 / 1440,
@@ -33,15 +38,15 @@ _LETTER = re.compile(r"(?<![a-z])[a-z](?![a-z])")
 _YEAR_LAST = re.compile(r"\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?")
 
 
-def natural_order(labels: Sequence[object]) -> list[int]:
+def natural_order(labels: Sequence[object]) -> list[int] | None:
     """Order labels by their words and numbers, as in 'baseline', '2 weeks', '3 months', 'follow-up'.
 
-    Where those do not settle it, the labels stay as they came.
+    Where those do not settle it, return None.
     """
     texts, places = [half_width(str(label)).casefold() for label in labels], list(range(len(labels)))
     numbers = [[float(found) for found in _NUMBER.findall(text)] for text in texts]
     if any(map(_YEAR_LAST.fullmatch, texts)):
-        return places  # The day or the month may come first.
+        return None  # The day or the month may come first.
     if len({_NUMBER.sub("0", text) for text in texts}) == 1:
         return sorted(places, key=numbers.__getitem__)
     if len({_LETTER.sub("a", text) for text in texts}) == 1:
@@ -50,11 +55,14 @@ def natural_order(labels: Sequence[object]) -> list[int]:
     times = [_time(text, own, stage) for text, own, stage in zip(texts, numbers, stages, strict=True)]
     # A bare time lies after the baseline, but on either side of a post-test.
     if None in stages and (_AFTER in stages or _DURING in stages):
-        return places
+        return None
+    # The end may be that of the treatment or of the study, and so lies on either side of a time.
+    if any(numbers) and any(map(_LAST.search, texts)):
+        return None
     if any(stage is None and not own for stage, own in zip(stages, numbers, strict=True)):
-        return places
+        return None
     keys = [(_AFTER if stage is None else stage, time) for stage, time in zip(stages, times, strict=True)]
-    return sorted(places, key=keys.__getitem__) if len(set(keys)) == len(keys) else places
+    return sorted(places, key=keys.__getitem__) if len(set(keys)) == len(keys) else None
 
 
 def _time(text: str, numbers: list[float], stage: int | None) -> tuple[float, ...]:

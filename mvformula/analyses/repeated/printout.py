@@ -27,6 +27,7 @@ class RepeatedPrintout(Printout[RepeatedResults]):
     title = say("repeated.title")
     headline = "anova"
     plots = (plots.profile,)
+    of_subjects = True
 
     def _levels(self, keys: list[str]) -> list[Message]:
         design = self.results.design

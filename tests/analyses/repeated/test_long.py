@@ -51,6 +51,8 @@ def test_two_within_factors_and_a_dot():
         ["10 days", "2 weeks", "3 months", "1 year"],
         ["術前", "術後2週", "術後３ヶ月", "術後12ヶ月"],
         ["2週", "3ヶ月", "1年"],
+        ["入院時", "退院時", "退院1ヶ月後", "退院1年後"],
+        ["intake", "post", "final"],
         ["사전", "사후", "추후"],
         ["2024-9-30", "2024-10-1", "2025-1-5"],
         [0.5, 2, 10],
@@ -67,6 +69,22 @@ def test_other_words_keep_the_order_of_a_whole_subject():
     labels = ["rest", "exercise", "cool-down"]
     with pytest.warns(mv.DataWarning):
         assert order(visits(labels).sort_values("id", kind="stable").iloc[1:]) == labels
+
+
+@pytest.mark.parametrize("labels", [["사전", "4주 후", "최종"], ["baseline", "6-month follow-up", "final follow-up"]])
+def test_the_end_is_not_put_before_a_time(labels):
+    assert order(visits(labels)) == labels
+
+
+def test_shuffled_rows_set_no_order():
+    long = visits(["rest", "exercise", "cool-down"])
+    for seed in range(3):
+        assert order(long.sample(frac=1, random_state=seed)) == ["cool-down", "exercise", "rest"]
+    assert order(pd.concat([long.iloc[1:], long.iloc[:1]])) == ["rest", "exercise", "cool-down"]
+
+
+def test_weights_are_reported_by_subject():
+    assert "applied to the 31 subjects" in fit(visits().eval("w = age / 7"), weights="w").report()
 
 
 def test_declared_order():
