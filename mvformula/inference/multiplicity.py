@@ -12,7 +12,7 @@ import pandas as pd
 from scipy import special
 
 from mvformula.arrays import Bools, Floats, Ints
-from mvformula.errors import OptionError, TooLargeError, check_choice, check_number
+from mvformula.errors import TooLargeError, check_choice, check_level
 from mvformula.inference.tests import holm, make_tests
 from mvformula.numerics.degrees import Amount
 from mvformula.numerics.studentized import range_quantile, range_tail
@@ -21,13 +21,6 @@ Adjust = Literal["holm", "tukey", "bonferroni", "none"]
 
 _MOST_COMPARED = 300
 _MOST_PAIRS = _MOST_COMPARED**2
-
-
-def check_level(level: float) -> None:
-    """Refuse a confidence level that is not strictly between 0 and 1."""
-    check_number("level", level, 0, 1)
-    if level in (0, 1):
-        raise OptionError(f"level must lie between 0 and 1, as 0.95 does; got {level!r}.")
 
 
 def cell_names(cells: pd.Index) -> pd.Index:

@@ -1,8 +1,9 @@
 """The printed tables of marginal means and of their differences."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from mvformula.arrays import Foreign
@@ -24,7 +25,14 @@ _HEADINGS = {
     "adjusted_pvalue": say("output.adjusted_pvalue"),
     "cohen_d": say("multiplicity.d"),
 }
+_LARGEST_WHOLE = 1e13
 _KINDS: dict[str, Kind] = {"t": "number", "df_denom": "df", "pvalue": "pvalue", "adjusted_pvalue": "pvalue"}
+
+
+def kind_beside(errors: Foreign, large: float = 100) -> Kind:
+    """Choose the kind of some estimates: whole numbers, where all their `errors` are `large`."""
+    known = np.asarray(errors, float)[np.isfinite(errors)]
+    return "whole" if known.size and large <= known.min() and known.max() < _LARGEST_WHOLE else "estimate"
 
 
 def means_table(title: Wording, means: pd.DataFrame, level: float, notes: Sequence[Wording] = ()) -> Table:
@@ -33,7 +41,8 @@ def means_table(title: Wording, means: pd.DataFrame, level: float, notes: Sequen
     headings: dict[Foreign, Wording] = {name: named(name) for name in means.index.names}
     headings |= {column: _HEADINGS[column[1] if is_spanned else column] for column in means.columns}
     notes = [say("multiplicity.limits", percent=100 * level), *notes]
-    return Table(title, means, "estimate", notes, headings, variables=["columns"] if is_spanned else ())
+    kinds = {own: kind_beside(means[(own[0], "std_err") if is_spanned else "std_err"]) for own in means.columns}
+    return Table(title, means, kinds, notes, headings, variables=["columns"] if is_spanned else ())
 
 
 def pairs_table(
@@ -45,7 +54,7 @@ def pairs_table(
     shown = pairs.assign(t=pairs["estimate"] / pairs["se"], df_denom=pairs["df_denom"].where(pairs["se"].notna()))
     if pairs["estimate"].isna().all():
         return Table(title, pairs.iloc[:0], notes=notes, bare=pairs)
-    kinds: dict[str, Kind] = dict.fromkeys(columns[:4], "estimate")
+    kinds = dict.fromkeys(columns[:4], kind_beside(pairs["se"]))
     method = "" if adjust == "none" else "_tukey" if adjust == "tukey" else "_bonferroni"
     said = [say("multiplicity.direction"), say(f"multiplicity.limits{method}", percent=100 * level)]
     notes = [*said, *_adjustment(pairs, adjust), *notes]
@@ -59,6 +68,23 @@ def pair_tests_table(
     table = table_of_tests(title, pairs, value, [*_adjustment(pairs, adjust), *notes], size="number")
     shown = pairs.drop(columns=["adjusted_pvalue"] * (adjust == "none"))
     return replace(table, frame=shown, bare=pairs, headings={**table.headings, **_stubs(pairs)})
+
+
+def pair_sentences(pairs: pd.DataFrame, term: str) -> Iterator[Message]:
+    """Report the pairs of a term that have a test under Holm's method, within each level of one factor if any."""
+    pairs, by = pairs.dropna(subset="pvalue"), next(iter(_by(pairs).values()), None)
+    if len(pairs):
+        yield say("manova.pairs_within", term=term, by=by) if by else say("manova.pairs_reported", term=term)
+    for (*level, a, b), row in zip(pairs.index, pairs.to_dict("records"), strict=True):
+        found = "found" if row["adjusted_pvalue"] < 0.05 else "absent"
+        # Two digits of the standard error are enough, whatever the units.
+        places = 0 if row["se"] >= 100 else max(2, 1 - int(f"{row['se']:e}".partition("e")[2]))
+        fields = {name: f"{row[name]:z,.{places}f}".replace("-", "−") for name in ("estimate", "lower", "upper")}
+        fields |= {"a": a, "b": b, "p": row["adjusted_pvalue"], "d": row["cohen_d"]}
+        if by:
+            yield say(f"manova.pair_at_level_{found}", by=by, level=level[0], **fields)
+        else:
+            yield say(f"manova.pair_{found}", **fields)
 
 
 def _by(pairs: pd.DataFrame) -> dict[Foreign, Message]:

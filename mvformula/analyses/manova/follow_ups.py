@@ -7,9 +7,10 @@ import pandas as pd
 
 from mvformula.analyses.manova.hypotheses import Hypotheses
 from mvformula.analyses.manova.means import MarginalMeans
+from mvformula.arrays import Foreign
 from mvformula.framework.printout import with_headings
 from mvformula.inference.multiplicity import Adjust
-from mvformula.inference.multiplicity_tables import means_table, pair_tests_table, pairs_table
+from mvformula.inference.multiplicity_tables import kind_beside, means_table, pair_tests_table, pairs_table
 from mvformula.locale import Message, Wording, first_few, named, say
 from mvformula.output.cells import Kind
 from mvformula.output.table import Table, table_of_tests
@@ -33,18 +34,28 @@ def covariates(tested: Hypotheses) -> list[Wording]:
     return first_few([variables[key].label for key in fit.predictors.keys if key not in fit.layout.sizes], _MOST_NAMED)
 
 
+def type_note(tested: Hypotheses) -> Message:
+    """State the type of sums of squares."""
+    return say("manova.type_note", type="I" * int(tested.typ))
+
+
 def term_notes(tested: Hypotheses) -> list[Wording]:
     """State the type of sums of squares, and why any term has no test."""
     between, names = (
         tested.fit.layout.between,
         {term: named(tested.design.formula.label(term)) for term in tested.roots},
     )
-    notes: list[Wording] = [say("manova.type_note", type="I" * int(tested.typ))]
+    notes: list[Wording] = [type_note(tested)]
     if between:
         notes.append(say("manova.untested_between", terms=[names[term] for term in between]))
     if lost := [names[term] for term, root in tested.roots.items() if not len(root) and term not in between]:
         notes.append(say("manova.untested_redundant", terms=lost))
     return notes
+
+
+def squares_kind(error_squares: Foreign) -> Kind:
+    """Choose the kind of sums of squares, by the size of the errors' mean squares."""
+    return kind_beside(error_squares, 100**2)
 
 
 def anova(tested: Hypotheses, response: int) -> Table:
@@ -60,7 +71,8 @@ def anova(tested: Hypotheses, response: int) -> Table:
     return Table(
         say("manova.anova_table", response=fit.outcome.names[response]),
         frame,
-        {column: kind for column, (_, kind) in _ANOVA_COLUMNS.items()},
+        {column: kind for column, (_, kind) in _ANOVA_COLUMNS.items()}
+        | dict.fromkeys(["ss", "ms"], squares_kind([error["ms"]])),
         term_notes(tested),
         {"term": say("manova.source")} | {column: heading for column, (heading, _) in _ANOVA_COLUMNS.items()},
         {"Residual": say("manova.residual")},
@@ -74,7 +86,7 @@ def means(
 ) -> tuple[Table, list[Message]]:
     """Declare the marginal means."""
     frame, gaps = cells.means(level)
-    notes = [*_adjusted(tested), *gaps]
+    notes = [*adjusted(tested), *gaps]
     table = means_table(say("manova.means", term=cells.label), frame, level, notes)
     if not shows_limits:
         shown = frame.loc[:, frame.columns.get_level_values(1).isin(["mean", "std_err"])]
@@ -92,7 +104,7 @@ def pairwise(
 ) -> tuple[Table, list[Message]]:
     """Declare the comparisons. Unless a response `is_named`, `value` is the squared distance, as it is for several."""
     frame, gaps = cells.pairwise(response, adjust, level)
-    notes = [*_adjusted(tested), *_averaged(tested, cells), *gaps]
+    notes = [*adjusted(tested), *_averaged(tested, cells), *gaps]
     if response is None:
         title, value = say("manova.pairwise", term=cells.label), say("discriminant.squared_distance")
         return pair_tests_table(title, frame, value, adjust, notes), gaps
@@ -107,7 +119,7 @@ def simple_effects(tested: Hypotheses, cells: MarginalMeans, response: int | Non
     notes = [
         say("manova.whole_error"),
         say("multiplicity.by_none"),
-        *_adjusted(tested),
+        *adjusted(tested),
         *_averaged(tested, cells),
         *gaps,
     ]
@@ -121,7 +133,8 @@ def simple_effects(tested: Hypotheses, cells: MarginalMeans, response: int | Non
     return with_headings(table, {"statistic": say("symbols.f")} | {name: named(name) for name in cells.by}), gaps
 
 
-def _adjusted(tested: Hypotheses) -> list[Message]:
+def adjusted(tested: Hypotheses) -> list[Message]:
+    """Name the covariates that means are adjusted for."""
     names = covariates(tested)
     return [say("manova.adjusted_means", count=len(names), names=names)] if names else []
 

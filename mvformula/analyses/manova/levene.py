@@ -1,5 +1,6 @@
 """Levene's test: an analysis of variance of each row's distance from the centre of its cell."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Literal
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from mvformula.analyses.manova.solution import MANOVASolution
 from mvformula.arrays import Array, Floats, Ints
+from mvformula.data.columns import distinct
 from mvformula.design.coding import Coding
 from mvformula.design.rows import Rows
 from mvformula.design.sample import Sample
@@ -90,7 +92,7 @@ def compare_spreads(rows: Rows, fit: MANOVASolution, center: Center) -> Spreads:
     codes, values, weighting = _gathered(rows, fit)
     cells = np.zeros(len(weighting.values), np.intp)
     for own, size in zip(codes, fit.layout.sizes.values(), strict=True):
-        cells = pd.factorize(cells * size + own)[0]
+        cells = distinct(cells * size + own)[1].astype(np.intp)
     counts = np.bincount(cells, weighting.counts)
     if len(counts) < 2:
         return blank("no_groups")
@@ -128,14 +130,16 @@ def _gathered(rows: Rows, fit: MANOVASolution) -> tuple[Ints, Floats, Weights]:
 def _medians(values: Floats, weights: Floats) -> Floats:
     """Return each row's median; midway between two values where half of the weight lies on each side."""
     if weights.min() == weights.max():
-        return np.asarray(np.median(values, axis=1))
+        # One partition is several times faster than the three of np.median.
+        parted = np.partition(values, half := len(weights) // 2, axis=1)
+        return np.asarray(parted[:, half] if len(weights) % 2 else (parted[:, half] + parted[:, :half].max(axis=1)) / 2)
     order = np.argsort(values, axis=1)
     shares = weights[order].cumsum(axis=1) / weights.sum()
     places = np.column_stack([(shares < 0.5 + slack).sum(axis=1) for slack in (-1e-12, 1e-12)])
     return np.asarray(np.take_along_axis(values, np.take_along_axis(order, places, 1), 1).mean(axis=1))
 
 
-def _sums(cells: Ints, values: Floats) -> Floats:
+def _sums(cells: Ints, values: Iterable[Floats]) -> Floats:
     return np.array([np.bincount(cells, own) for own in values])
 
 
@@ -143,9 +147,9 @@ def _one_way(distances: Floats, cells: Ints, weighting: Weights, noise: Floats) 
     """Test each row of distances over the cells. One that varies within them by no more than its `noise` is NaN."""
     weights = weighting.values
     totals = np.bincount(cells, weights)
-    means = _sums(cells, distances * weights) / totals
+    means = _sums(cells, (own * weights for own in distances)) / totals
     among = (means - (means @ totals)[:, None] / totals.sum()) ** 2 @ totals
-    within = (distances - means.take(cells, axis=1)) ** 2 @ weights
+    within = np.array([(own - mean.take(cells)) ** 2 @ weights for own, mean in zip(distances, means, strict=True)])
     ratios = among / np.where(within > noise**2 * totals.sum(), within, np.nan)
     if weighting.power_sums is None:
         degrees = Degrees(1, len(totals) - 1, weighting.counts.sum() - len(totals))

@@ -1,10 +1,11 @@
 """The comparisons that the report of one response adds to its significant terms."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from mvformula.analyses.manova.means import MarginalMeans
 from mvformula.analyses.manova.results import MANOVAResults
 from mvformula.formula.terms import Term
+from mvformula.inference.multiplicity_tables import pair_sentences
 from mvformula.locale import Message, say
 
 _MOST_LEVELS, _MOST_TERMS = 4, 2
@@ -22,32 +23,22 @@ def first_within_second(results: MANOVAResults, term: Term) -> MarginalMeans:
     return MarginalMeans.of(results.solution, results.design, results.covariate_moments, (first,), (second,))
 
 
-def comparisons(results: MANOVAResults, significant: list[Term]) -> Iterator[Message]:
-    """Follow up the significant terms that no other contains, if they are few: by pairs, or by simple effects."""
-    sizes = results.solution.layout.sizes
+def worth_following(significant: list[Term], factors: Collection[str]) -> list[Term]:
+    """Return the significant terms of factors that no other contains, if they are few."""
     highest = [term for term in significant if not any(set(term) < set(other) for other in significant)]
-    highest = [term for term in highest if set(term) <= set(sizes)]
-    for term in highest if len(highest) <= _MOST_TERMS else ():
+    highest = [term for term in highest if set(term) <= set(factors)]
+    return highest if len(highest) <= _MOST_TERMS else []
+
+
+def comparisons(results: MANOVAResults, significant: list[Term]) -> Iterator[Message]:
+    """Follow up significant terms by pairs, or by simple effects."""
+    sizes = results.solution.layout.sizes
+    for term in worth_following(significant, sizes):
         if len(term) == 1 and 2 < sizes[term[0]] <= _MOST_LEVELS:
-            yield from _pairs(results.cells_of(results.design.formula.label(term)))
+            cells = results.cells_of(results.design.formula.label(term))
+            yield from pair_sentences(cells.pairwise(0)[0], cells.label)
         elif is_crossing(results, term) and max(sizes[key] for key in term) <= _MOST_LEVELS:
             yield from _simple_effects(first_within_second(results, term))
-
-
-def _pairs(cells: MarginalMeans) -> Iterator[Message]:
-    pairs = cells.pairwise(0)[0].dropna(subset="pvalue")
-    if len(pairs):
-        yield say("manova.pairs_reported", term=cells.label)
-    for a, b, row in zip(*map(pairs.index.get_level_values, "ab"), pairs.to_dict("records"), strict=True):
-        found = "found" if row["adjusted_pvalue"] < 0.05 else "absent"
-        # Two digits of the standard error are enough, whatever the units.
-        places = max(2, 1 - int(f"{row['se']:e}".partition("e")[2]))
-        numbers = {name: _fixed(row[name], places) for name in ("estimate", "lower", "upper")}
-        yield say(f"manova.pair_{found}", a=a, b=b, p=row["adjusted_pvalue"], d=row["cohen_d"], **numbers)
-
-
-def _fixed(value: float, places: int) -> str:
-    return f"{value:z,.{places}f}".replace("-", "−")
 
 
 def _simple_effects(cells: MarginalMeans) -> Iterator[Message]:

@@ -19,13 +19,13 @@ from mvformula.analyses.manova.regression import RegressionResults
 from mvformula.analyses.manova.slopes import EqualSlopes, compare_slopes
 from mvformula.analyses.manova.solution import MANOVASolution
 from mvformula.caller import uses_caller
-from mvformula.errors import NotApplicableError, OptionError, check_choice, listed
+from mvformula.errors import NotApplicableError, OptionError, check_choice, check_level, listed
 from mvformula.framework.findings import finding
 from mvformula.framework.options import Options
 from mvformula.framework.weighted import weight_notes
 from mvformula.inference.checks import announce
 from mvformula.inference.homogeneity import Homogeneity, homogeneity
-from mvformula.inference.multiplicity import Adjust, check_level
+from mvformula.inference.multiplicity import Adjust
 from mvformula.inference.tests import MULTIVARIATE_TESTS
 from mvformula.locale import Wording, say
 from mvformula.numerics.moments import Moments
@@ -147,14 +147,14 @@ class MANOVAResults(Permuting, RegressionResults[MANOVAOptions, MANOVASolution])
             )
         return TermCanonical(formula.label(found), self.rows, self.solution, self.hypotheses.tested[found])
 
-    def cells_of(self, term: str | None, by: str | Sequence[str] | None = None) -> MarginalMeans:
+    def cells_of(self, term: str | Sequence[str] | None, by: str | Sequence[str] | None = None) -> MarginalMeans:
         """Lay out the cells of a term, or of the first factor, within those of any factors in `by`."""
         tested, outer = self.hypotheses, () if by is None else self.hypotheses.factors("by", by)
         if term is None:
             others = [each for each in tested.factor_terms if not set(each) <= set(outer)]
             found = others[0] if others else outer or tested.find(None)
         else:
-            found = tested.factors("term", term) if outer else tested.find(term)
+            found = tested.factors("term", term) if outer or not isinstance(term, str) else tested.find(term)
         if not (inner := tuple(key for key in found if key not in outer)):
             raise OptionError(
                 f"by must name another factor than the one compared, '{self.design.formula.label(found)}'."
@@ -199,7 +199,7 @@ class MANOVAResults(Permuting, RegressionResults[MANOVAOptions, MANOVASolution])
         return self._printed(follow_ups.anova(self.hypotheses, place), reasons)
 
     @uses_caller
-    def marginal_means(self, term: str | None = None, *, level: float = 0.95) -> PrintedFrame:
+    def marginal_means(self, term: str | Sequence[str] | None = None, *, level: float = 0.95) -> PrintedFrame:
         """Estimate a factor's or an interaction's means, with other factors balanced and covariates at their means.
 
         The `term` is by default the first factor. Each response has a `mean`, a `std_err`, and the limits `lower` and
@@ -211,7 +211,7 @@ class MANOVAResults(Permuting, RegressionResults[MANOVAOptions, MANOVASolution])
     @uses_caller
     def pairwise(
         self,
-        term: str | None = None,
+        term: str | Sequence[str] | None = None,
         response: str | None = None,
         by: str | Sequence[str] | None = None,
         adjust: Adjust = "holm",
@@ -222,7 +222,7 @@ class MANOVAResults(Permuting, RegressionResults[MANOVAOptions, MANOVASolution])
 
         Parameters
         ----------
-        term : str, optional
+        term : str or list of str, optional
             The first factor by default.
         response : str, optional
             One response; by default all together.
@@ -259,13 +259,13 @@ class MANOVAResults(Permuting, RegressionResults[MANOVAOptions, MANOVASolution])
 
     @uses_caller
     def simple_effects(
-        self, term: str | None = None, response: str | None = None, *, by: str | Sequence[str]
+        self, term: str | Sequence[str] | None = None, response: str | None = None, *, by: str | Sequence[str]
     ) -> PrintedFrame:
         """Test a factor within each level of others, against the error of the whole model.
 
         Parameters
         ----------
-        term : str, optional
+        term : str or list of str, optional
             By default the first factor that is not in `by`. Several factors are tested for equal means in all their
             cells.
         response : str, optional

@@ -37,10 +37,14 @@ class Effects:
         return Within.of(self.design)
 
     @cached_property
+    def hypotheses(self) -> Hypotheses:
+        """The terms between subjects."""
+        return Hypotheses(self.design, self.fit.between, self.typ)
+
+    @cached_property
     def between(self) -> dict[Term, Floats | None]:
         """What each term between subjects tests. The empty one is the mean."""
-        hypotheses = Hypotheses(self.design, self.fit.between, self.typ)
-        return {(): None, **{term: hypotheses.directions(term) for term in hypotheses.terms}}
+        return {(): None, **{term: self.hypotheses.directions(term) for term in self.hypotheses.terms}}
 
     @cached_property
     def strata(self) -> dict[Term, Stratum]:

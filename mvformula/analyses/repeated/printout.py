@@ -6,19 +6,24 @@ from functools import partial
 
 import numpy as np
 
+from mvformula.analyses.manova.follow_ups import covariates
+from mvformula.analyses.manova.reported import worth_following
 from mvformula.analyses.repeated import plots
 from mvformula.analyses.repeated.results import RepeatedResults
 from mvformula.analyses.repeated.tables import Declared
 from mvformula.design.design import Design
+from mvformula.formula.terms import Term
 from mvformula.framework.printout import Compared, Printout, Tables, set_aside_fact
 from mvformula.inference import assumptions
 from mvformula.inference.checks import Check, check_from_test
+from mvformula.inference.multiplicity_tables import pair_sentences
 from mvformula.locale import Message, Wording, first_few, named, say
 from mvformula.locale.names import TIMES
 from mvformula.output.summary import Fact
 from mvformula.output.table import Table
 
 _MOST_LEVELS_COMPARED, _MOST_CELLS, _MOST_LISTED = 6, 2_000, 30
+_MOST_PAIRS_PRINTED, _MOST_PAIRS_REPORTED = 30, 12
 
 
 class RepeatedPrintout(Printout[RepeatedResults]):
@@ -48,8 +53,8 @@ class RepeatedPrintout(Printout[RepeatedResults]):
             ]
             columns += [say("fields.ellipsis")] * (len(fit.responses) > _MOST_LISTED)
             yield say("repeated.columns"), say("repeated.clauses", parts=columns)
-        if covariates := results.tabulation.covariates:
-            yield say("repeated.covariates"), say("repeated.centred", names=covariates)
+        if numbers := covariates(results.effects.hypotheses):
+            yield say("repeated.covariates"), say("repeated.centred", names=numbers)
         if design.formula.right:
             yield say("manova.type"), say(f"manova.sums_{int(results.options.typ)}")
         if empty := [self._cell(term, cell) for term in design.formula.right for cell in fit.layout.empty_cells(term)]:
@@ -79,7 +84,26 @@ class RepeatedPrintout(Printout[RepeatedResults]):
         for key in (*effects.fit.between.layout.sizes, *within):
             if 1 < len(design.levels(key)) <= _MOST_LEVELS_COMPARED:
                 declared[f"pairwise: {design.formula.label((key,))}"] = partial(tabulation.pairwise, (key,))
+        for name, parts in effects.terms.items():
+            if len(term := sum(parts, ())) == 2 and 0 < self._pairs(term) <= _MOST_PAIRS_PRINTED:
+                declared[f"pairwise: {name}"] = partial(tabulation.pairwise, term[:1], term[1:])
         return {name: partial(_table, declare) for name, declare in declared.items()}
+
+    def _pairs(self, term: Term) -> int:
+        """Count the pairs of a term's first factor within the levels of the others; a nest or a slope has none."""
+        effects = self.results.effects
+        layout = effects.fit.between.layout
+        first, *others = (
+            0 if key in layout.outer else (layout.sizes | effects.within.sizes).get(key, 0) for key in term
+        )
+        return math.comb(first, 2) * math.prod(others)
+
+    def _comparisons(self, significant: list[Term]) -> Iterator[Message]:
+        effects = self.results.effects
+        for term in worth_following(significant, [*effects.fit.between.layout.sizes, *effects.within.sizes]):
+            if len(term) <= 2 and 1 < self._pairs(term) <= _MOST_PAIRS_REPORTED:
+                pairs = self.results.tabulation.pairwise(term[:1], term[1:]).table.numbers
+                yield from pair_sentences(pairs, effects.design.formula.label(term[:1]))
 
     def sentences(self) -> Iterator[Wording]:
         results, effects = self.results, self.results.effects
@@ -89,8 +113,8 @@ class RepeatedPrintout(Printout[RepeatedResults]):
         yield say(
             f"repeated.opening_{kind}", n=results.nobs, responses=responses, within=within, between=between, type=typ
         )
-        if covariates := results.tabulation.covariates:
-            yield say("repeated.covariates_reported", count=len(covariates), names=covariates)
+        if numbers := covariates(results.effects.hypotheses):
+            yield say("repeated.covariates_reported", count=len(numbers), names=numbers)
         for label, test in effects.sphericity.iterrows():
             if not np.isnan(test["pvalue"]):
                 found = "violated" if test["pvalue"] < 0.05 else "held"
@@ -98,7 +122,8 @@ class RepeatedPrintout(Printout[RepeatedResults]):
         epsilons = effects.sphericity["gg"].dropna()
         if sizes := [say("repeated.epsilon", term=label, size=size) for label, size in epsilons.items()]:
             yield say("repeated.correction_reported", sizes=sizes)
-        for label, test in effects.anova_table("gg").iterrows():
+        tests = effects.anova_table("gg")
+        for label, test in tests.iterrows():
             if not test["df_num"]:
                 yield say("manova.confounded", term=label)
             elif not test["error_ss"]:
@@ -112,6 +137,7 @@ class RepeatedPrintout(Printout[RepeatedResults]):
                     if is_product
                     else say(f"manova.effect_{found}", **fields)
                 )
+        yield from self._comparisons([sum(effects.terms[label], ()) for label in tests.index[tests["pvalue"] < 0.05]])
         yield from self._slopes()
 
     def left_out(self, design: Design) -> Iterator[Wording]:

@@ -67,7 +67,7 @@ class RepeatedResults(Predicting[RepeatedOptions, RepeatedSolution]):
             )
         return found
 
-    def _printed(self, declared: Declared) -> pd.DataFrame:
+    def _printed(self, declared: Declared) -> PrintedFrame:
         table = weighted_table(self.design, lambda: declared.table)
         return PrintedFrame.of(table, self.design.glossary, declared.obstacles)
 
@@ -91,7 +91,7 @@ class RepeatedResults(Predicting[RepeatedOptions, RepeatedSolution]):
         return self.effects.anova_table("gg")[TEST_COLUMNS]
 
     @uses_caller
-    def anova_table(self, correction: Correction = "gg", observed: str | Sequence[str] | None = None) -> pd.DataFrame:
+    def anova_table(self, correction: Correction = "gg", observed: str | Sequence[str] | None = None) -> PrintedFrame:
         """Test each term by F.
 
         Parameters
@@ -111,17 +111,17 @@ class RepeatedResults(Predicting[RepeatedOptions, RepeatedSolution]):
         return self._printed(self.tabulation.anova(correction, self._find(observed)))
 
     @uses_caller
-    def sphericity_test(self) -> pd.DataFrame:
+    def sphericity_test(self) -> PrintedFrame:
         """Test each within term of several df, in a test table of Mauchly's W with the epsilons `gg` and `hf`."""
         return self._printed(self.tabulation.sphericity())
 
     @uses_caller
-    def mv_test(self) -> pd.DataFrame:
+    def mv_test(self) -> PrintedFrame:
         """Test each term without assuming sphericity, by term and `wilks`, `pillai`, `hotelling` or `roy`."""
         return self._printed(self.tabulation.multivariate())
 
     @uses_caller
-    def marginal_means(self, term: str | Sequence[str] | None = None, *, level: float = 0.95) -> pd.DataFrame:
+    def marginal_means(self, term: str | Sequence[str] | None = None, *, level: float = 0.95) -> PrintedFrame:
         """Estimate the means of some factors, with the others balanced and the covariates at their means.
 
         Parameters
@@ -145,7 +145,7 @@ class RepeatedResults(Predicting[RepeatedOptions, RepeatedSolution]):
         adjust: Adjust = "holm",
         *,
         level: float = 0.95,
-    ) -> pd.DataFrame:
+    ) -> PrintedFrame:
         """Compare each pair of marginal means, by the error of that contrast alone.
 
         Parameters
@@ -171,7 +171,7 @@ class RepeatedResults(Predicting[RepeatedOptions, RepeatedSolution]):
         return self._printed(self.tabulation.pairwise(keys, outer, adjust, level))
 
     @uses_caller
-    def trend_tests(self, factor: str | None = None, scores: Sequence[float] | None = None) -> pd.DataFrame:
+    def trend_tests(self, factor: str | None = None, scores: Sequence[float] | None = None) -> PrintedFrame:
         """Test the linear, quadratic and cubic trend of a within factor, and whether the groups differ in each.
 
         Parameters

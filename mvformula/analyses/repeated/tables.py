@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from mvformula.analyses.canonical.printout import multivariate_table
+from mvformula.analyses.manova.follow_ups import adjusted, squares_kind, type_note
 from mvformula.analyses.repeated.effects import TRENDS, Correction, Effects
 from mvformula.analyses.repeated.means import CellMeans
 from mvformula.arrays import Floats
-from mvformula.formula.terms import Term
+from mvformula.formula.terms import Term, keys_of
 from mvformula.framework.printout import with_headings
 from mvformula.inference.multiplicity import Adjust
 from mvformula.inference.multiplicity_tables import means_table, pairs_table
@@ -43,16 +44,6 @@ class Tabulation:
 
     effects: Effects
 
-    @property
-    def covariates(self) -> list[Wording]:
-        """The numeric variables between subjects."""
-        fit, label = self.effects.fit.between, self.effects.design.formula.label
-        return first_few([label((key,)) for key in fit.keys if key not in fit.layout.sizes], 8)
-
-    @property
-    def _type_note(self) -> Message:
-        return say("manova.type_note", type="I" * int(self.effects.typ))
-
     def _of_f(self, title: Wording, tests: pd.DataFrame, notes: Sequence[Wording]) -> Declared:
         terms, columns = tests.index.get_level_values(0).to_numpy(), tests.columns.tolist()
         values = dict(zip(columns, tests.to_numpy().T, strict=True))
@@ -63,12 +54,16 @@ class Tabulation:
         shown = tests.take([columns.index(name) for name in _SHOWN + columns[len(_SHOWN) :]], axis=1)
         titles = {name: say(f"repeated.trend_{name}") for name in TRENDS} if tests.index.nlevels > 1 else {}
         table = table_of_tests(title, shown, say("symbols.partial_eta"), [*notes, *obstacles], titles, [0])
-        table = table.with_kinds(ss="estimate", error_ss="estimate", generalized_eta_sq="bounded")
+        squares = squares_kind(values["error_ss"] / np.maximum(values["df_denom"], 1))
+        table = table.with_kinds(ss=squares, error_ss=squares, generalized_eta_sq="bounded")
         return Declared(with_headings(replace(table, bare=tests), _HEADINGS), obstacles)
 
     def anova(self, correction: Correction = "gg", observed: Term = ()) -> Declared:
         """Declare the F tests."""
-        notes = [self._type_note, *[say(f"repeated.corrected_{correction or 'none'}")] * bool(self.effects.spherical)]
+        notes = [
+            type_note(self.effects.hypotheses),
+            *[say(f"repeated.corrected_{correction or 'none'}")] * bool(self.effects.spherical),
+        ]
         if observed:
             notes.append(
                 say("repeated.observed", names=[self.effects.design.formula.label((key,)) for key in observed])
@@ -78,9 +73,13 @@ class Tabulation:
     def trends(self, key: str, scores: Floats) -> Declared:
         """Declare the tests of polynomials."""
         is_even = np.allclose(steps := np.diff(scores), steps[0], atol=0)
-        spacing = say("repeated.even") if is_even else say("repeated.spacing", points=[f"{x:g}" for x in scores])
+        spacing = (
+            say("repeated.even", levels=list(self.effects.design.levels(key)))
+            if is_even
+            else say("repeated.spacing", points=[f"{x:g}" for x in scores])
+        )
         title = say("repeated.trends", term=self.effects.design.formula.label((key,)))
-        return self._of_f(title, self.effects.trends(key, scores), [self._type_note, spacing])
+        return self._of_f(title, self.effects.trends(key, scores), [type_note(self.effects.hypotheses), spacing])
 
     def _singular(self) -> list[Message]:
         terms = [named(label) for label, stratum in self.effects.spherical.items() if stratum.is_singular]
@@ -102,18 +101,23 @@ class Tabulation:
         table = multivariate_table(shown, rank if labels else 1, [say("repeated.no_sphericity_needed"), *obstacles])
         return Declared(replace(table, whole=tests.copy, on_request=not labels), obstacles)
 
-    def _adjusted(self) -> list[Message]:
-        return [say("manova.adjusted_means", count=len(self.covariates), names=self.covariates)] * bool(self.covariates)
+    def _averaged(self, keys: Term, by: Term) -> list[Message]:
+        """Name the factors that the differences may depend on, but are averaged over."""
+        effects = self.effects
+        factors = {*effects.within.sizes, *effects.fit.between.layout.sizes} - {*keys, *by}
+        terms = [term for parts in effects.terms.values() if set(keys) & set(term := sum(parts, ()))]
+        names = [effects.design.formula.label((key,)) for key in keys_of(terms) if key in factors]
+        return [say("manova.averaged", names=first_few(names))] * bool(names)
 
     def means(self, keys: Term, level: float = 0.95) -> Declared:
         """Declare the marginal means."""
         means, obstacles = CellMeans.of(self.effects, keys).means(level)
         title = say("manova.means", term=self.effects.design.formula.label(keys))
-        return Declared(means_table(title, means, level, [*self._adjusted(), *obstacles]), obstacles)
+        return Declared(means_table(title, means, level, [*adjusted(self.effects.hypotheses), *obstacles]), obstacles)
 
     def pairwise(self, keys: Term, by: Term = (), adjust: Adjust = "holm", level: float = 0.95) -> Declared:
         """Declare the differences of marginal means."""
         label = self.effects.design.formula.label
         pairs, obstacles = CellMeans.of(self.effects, by + keys).pairwise([label((key,)) for key in by], adjust, level)
-        notes = [say("repeated.own_errors"), *self._adjusted(), *obstacles]
+        notes = [say("repeated.own_errors"), *adjusted(self.effects.hypotheses), *self._averaged(keys, by), *obstacles]
         return Declared(pairs_table(say("manova.pairwise", term=label(keys)), pairs, adjust, level, notes), obstacles)

@@ -216,3 +216,19 @@ def test_the_interaction_plot_draws_the_means_in_the_order_asked():
     drawn = [bars.lines[0].get_ydata() for bars in ax.containers]
     assert_close(np.ravel(drawn), res.marginal_means("Contour:Depth")["N", "mean"])
     assert ax.get_xlabel() == "Depth"
+
+
+def test_a_list_of_factors_is_a_term():
+    res = mv.manova("pH ~ Contour * Depth", mv.datasets.load("soils"))
+    assert res.marginal_means(["Contour", "Depth"]).equals(res.marginal_means("Contour:Depth"))
+
+
+def test_large_units_print_whole():
+    res = mv.manova("I(pH * 1e5) ~ Depth", mv.datasets.load("soils"))
+    tables = {
+        "ss": res.anova_table(),
+        "estimate": res.pairwise(),
+        res.marginal_means().columns[0]: res.marginal_means(),
+    }
+    for column, table in tables.items():
+        assert f" {table[column].iloc[0]:,.0f} " in str(table.summary())

@@ -169,3 +169,17 @@ def test_totals_and_codes_for_gaps_are_noticed():
         fit(pd.concat([long, means], ignore_index=True), "y ~ 1")
     with pytest.warns(mv.DataWarning, match="999"):
         fit(long.assign(y=long["y"].mask(long.index.isin([40, 41]), 999)))
+
+
+def test_the_report_follows_an_effect_with_its_pairs():
+    long = visits()
+    rising = long.assign(y=long["y"] + 3 * (long["time"] == "fup"))
+    assert fit(rising, "y ~ 1").report().count("The difference between") == 3
+    res = fit(long.assign(y=long["y"] + 9 * (long["time"] == "fup") * (long["group"] == "top")))
+    pairs = res.pairwise("group", by="time")
+    assert_same(res.tables["pairwise: group:time"], pd.DataFrame(pairs))
+    said = "Where time was fup, the difference between low and top was significant, Mdiff = "
+    assert f"{said}−{-pairs['estimate'].iloc[-1]:.2f}" in res.report()
+    assert "The difference between" not in res.report()
+    assert "averaged over the levels of time" in str(res.pairwise("group").summary())
+    assert "in the order 'pre', 'post'" in str(res.trend_tests().summary())
