@@ -55,15 +55,13 @@ def sortable(column: Column, rows: Ints | slice) -> Array:
     return np.asarray(np.append(places, -1)[values])
 
 
-def keys_in(frame: pd.DataFrame) -> Iterator[Key]:
-    """Yield the columns from left to right. Those that pandas makes of old row numbers come last."""
-    is_numbering = [str(name) in ("index", "level_0", "Unnamed: 0") for name in frame.columns]
-    for position in np.argsort(is_numbering, kind="stable").tolist():
-        yield partial(_cells, frame.iloc[:, position])
+def keys_in(frame: pd.DataFrame, places: Ints) -> Iterator[Key]:
+    """Yield the columns from left to right, as keys of the rows at some places."""
+    return (partial(_cells, frame.iloc[:, position], places) for position in range(frame.shape[1]))
 
 
-def _cells(series: pd.Series, rows: Ints) -> Array:
-    own = series if len(rows) == len(series) else series.iloc[rows]
+def _cells(series: pd.Series, places: Ints, rows: Ints) -> Array:
+    own = series if len(rows) == len(series) else series.iloc[places[rows]]
     try:
         return sortable(read_column("", own, strict=False), slice(None))
     except DataError:  # No formula could use this column.

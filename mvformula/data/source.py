@@ -12,11 +12,10 @@ import numpy as np
 import pandas as pd
 
 from mvformula import caller
-from mvformula.arrays import Foreign, Ints
+from mvformula.arrays import Foreign
 from mvformula.data.columns import Column
 from mvformula.data.covariance import Covariance
 from mvformula.data.frames import is_dask, snapshot, without_rows
-from mvformula.data.ordering import keys_in, ranks_by
 from mvformula.data.pickling import pickled
 from mvformula.errors import DataError, OptionError, listed, suggestion
 from mvformula.numerics import roundoff
@@ -76,11 +75,6 @@ class Source:
     def names(self) -> dict[str, int]:
         """The position of each column, by its label as text."""
         return {str(label): position for position, label in enumerate(self.frame.columns.to_numpy(object))}
-
-    @cached_property
-    def ranks(self) -> Ints:
-        """How many rows come before each one, when the table is sorted by its columns from left to right."""
-        return ranks_by(keys_in(self.frame), len(self.frame))
 
     @cached_property
     def _repeated(self) -> set[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -187,13 +188,28 @@ class Rows:
 
     @property
     def order(self) -> Ints:
-        """The rows in use, in an order that neither their places nor a choice of predictors changes.
+        """The rows in use, in an order that their places do not change.
 
-        They go by a numeric response, and then by all the table's columns. Only ranks count, so units do not.
+        They go by a numeric response, and then by the table's columns that the formula uses. Only ranks count, so
+        units do not.
         """
-        return np.argsort(ranks_by(self._sort_keys(), len(self.sample)), kind="stable")
+        return self.order_with(())
 
-    def _sort_keys(self) -> Iterator[Key]:
+    def order_with(self, others: Iterable["Rows"]) -> Ints:
+        """Return `order`, with the rows that it cannot tell apart sorted as other fits of the same rows see them."""
+        index = self.sample.index
+        keys = chain(self.sort_keys(), *(each.sort_keys() for each in others))
+        labels = keys_in(index.set_names([None] * index.nlevels).to_frame(index=False), np.arange(len(index)))
+        return np.argsort(ranks_by(chain(keys, labels), len(index)), kind="stable")
+
+    @property
+    def inputs(self) -> set[str]:
+        """The names that the formula reads."""
+        variables = self.design.formula.variables
+        return {name for key in self.sample.columns.keys() & variables for name in variables[key].inputs}
+
+    def sort_keys(self) -> Iterator[Key]:
+        """Yield what the rows are sorted by."""
         sample = self.sample
         columns, rows = sample.columns, np.r_[sample.rows]
 
@@ -203,11 +219,12 @@ class Rows:
         for key in sorted(keys_of(self.design.formula.left)):
             if columns[key].levels is None and columns[key].scale is None and not columns[key].boolean:
                 yield partial(by_variable, key)
-        yield self.source.ranks[self.places].take
-        # What is left tells twins apart: the caller's own vectors, and at last the labels.
+        source = self.source
+        used = sorted(source.names[name] for name in self.inputs & source.names.keys())
+        yield from keys_in(source.frame.iloc[:, used], np.r_[self.places])
+        # What is left tells twins apart: the caller's own vectors, and the weights.
         yield from (partial(by_variable, key) for key in sorted(columns))
         yield sample.weights.take
-        yield from keys_in(sample.index.set_names([None] * sample.index.nlevels).to_frame(index=False))
 
     @property
     def counted(self) -> Self:

@@ -1,7 +1,7 @@
 """Which rows are held out together: random folds, given ones, and groups of rows that must not be parted."""
 
 import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal, NamedTuple, TypeAlias
@@ -11,10 +11,12 @@ import pandas as pd
 
 from mvformula.arrays import Floats, Foreign, Ints
 from mvformula.caller import warn
-from mvformula.data.columns import read_column
+from mvformula.data.columns import Column, read_column
+from mvformula.data.ordering import sortable
 from mvformula.design.rows import Rows
 from mvformula.design.weights import check_folds
 from mvformula.errors import DataError, DataWarning, OptionError, check_number, listed
+from mvformula.formula.terms import keys_of
 from mvformula.inference.capabilities import Classes
 from mvformula.locale import Wording, say
 
@@ -75,9 +77,16 @@ class Scheme:
 
     @classmethod
     def of(
-        cls, rows: Rows, classes: Classes | None, folds: Foreign, seed: int | None, groups: Foreign, repeats: int
+        cls,
+        rows: Rows,
+        classes: Classes | None,
+        folds: Foreign,
+        seed: int | None,
+        groups: Foreign,
+        repeats: int,
+        others: Sequence[Rows] = (),
     ) -> "Scheme":
-        """Read the options of `cross_validate` and `compare`."""
+        """Read the options of `cross_validate` and `compare`. `others` are the same rows as other fits see them."""
         check_number("repeats", repeats, 1, whole=True)
         is_loo, is_random = isinstance(folds, str) and folds == "loo", not isinstance(folds, str) and not np.ndim(folds)
         if repeats > 1 and not is_random:
@@ -86,7 +95,7 @@ class Scheme:
             return cls(scheme_of("loo"), None)
         together = None if groups is None else _read_labels("groups", groups, rows)
         if is_random:
-            return cls._random(rows, classes, folds, seed, together, repeats)
+            return cls._random(rows, classes, folds, seed, together, repeats, others)
         given = together if together and is_loo else _read_labels("folds", folds, rows)
         name = _named("leave_group_out" if is_loo else "given", given, folds=len(given.levels))
         _check_unparted(together, given.codes, "The folds part")
@@ -97,7 +106,14 @@ class Scheme:
 
     @classmethod
     def _random(
-        cls, rows: Rows, classes: Classes | None, count: int, seed: int | None, together: _Labels | None, repeats: int
+        cls,
+        rows: Rows,
+        classes: Classes | None,
+        count: int,
+        seed: int | None,
+        together: _Labels | None,
+        repeats: int,
+        others: Sequence[Rows],
     ) -> "Scheme":
         check_folds(count)
         weighting, name = rows.sample.weighting, scheme_of(count)
@@ -115,7 +131,7 @@ class Scheme:
             name = say("validation.repeated", scheme=name, repeats=repeats)
         # Folds are dealt afresh for each fit, so that they are never all in memory; even no seed must be one seed.
         own = secrets.randbits(64) if seed is None else seed
-        deal = partial(weighting.folds, count, own, strata, rows.order, groups, repeats)
+        deal = partial(weighting.folds, count, own, strata, _order(rows, together, others), groups, repeats)
         return cls(name, deal, count, repeats, groups, seed=seed)
 
     @classmethod
@@ -127,7 +143,8 @@ class Scheme:
         weighting, together = sample.weighting, None if groups is None else _read_labels("groups", groups, rows)
         codes = together.codes if together else None
         if np.ndim(holdout) == 0:
-            held = weighting.hold_out(holdout, seed, classes.observed(sample) if classes else None, rows.order, codes)
+            strata = classes.observed(sample) if classes else None
+            held = weighting.hold_out(holdout, seed, strata, _order(rows, together), codes)
             name: Wording = say("validation.share", share=holdout)
             if together:
                 # Whole groups seldom make just the share that was asked for.
@@ -143,6 +160,15 @@ class Scheme:
     def describe(self, number: int) -> str:
         """Name a fold, for an error."""
         return "one of the folds" if self.labels is None else f"the rows of '{self.labels[number]}'"
+
+
+def _order(rows: Rows, together: _Labels | None, others: Sequence[Rows] = ()) -> Ints:
+    """Sort the rows to be dealt. Groups go by their labels, so every fit of one response gets the same folds."""
+    if not together:
+        return rows.order_with(others)
+    columns, places = rows.sample.columns, np.r_[rows.sample.rows]
+    responses = [sortable(columns[key], places) for key in keys_of(rows.design.formula.left)]
+    return np.lexsort((*responses, sortable(Column(together.codes, levels=together.levels), slice(None))))
 
 
 def _named(entry: str, labels: _Labels, **fields: object) -> Wording:

@@ -104,7 +104,8 @@ def _places(first: pd.Index, second: pd.Index) -> Ints:
         alone = [*first[places < 0], *second.delete(places[places >= 0])]
         raise DataError(
             f"The curves are of different rows: {len(first):,} and {len(second):,}, of which {listed(alone, 3)} are in "
-            "one only. Fit both on the rows that are complete for both, and hold out the same ones."
+            "one only. Fit both on the rows that are complete for both, and hold out the same ones, by "
+            "one mask: holdout=data['split'] == 'test'."
         )
     return np.asarray(places)
 

@@ -1,6 +1,6 @@
 """The one cross-validation: refit without some rows, and predict those, for any solution that predicts."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
@@ -24,6 +24,7 @@ from mvformula.inference.confusion import Confusion, confusion_in
 from mvformula.inference.folds import Folds as Folds
 from mvformula.inference.folds import Scheme, scheme_of
 from mvformula.inference.held_out import Fold, RegressionValidation, Validation, pool, rsquared_of
+from mvformula.inference.held_out_levels import level_weights, predict_unseen
 from mvformula.locale import say
 from mvformula.progress import progress
 
@@ -120,9 +121,11 @@ class Validator:
         name = say("validation.other_rows_unweighted" if lost else "validation.other_rows")
         return pool(design.glossary, name, new, outcome, [self._whole(new, fitted.predict(new))])
 
-    def deal(self, folds: Foreign, seed: int | None, groups: Foreign = None, repeats: int = 1) -> Scheme:
+    def deal(
+        self, folds: Foreign, seed: int | None, groups: Foreign = None, repeats: int = 1, others: Sequence[Rows] = ()
+    ) -> Scheme:
         """Settle the folds, which the validator of any fit of the same rows can take."""
-        return Scheme.of(self.rows, self._classes, folds, seed, groups, repeats)
+        return Scheme.of(self.rows, self._classes, folds, seed, groups, repeats, others)
 
     def folds(self, scheme: Scheme) -> Iterator[Fold]:
         """Predict each fold in turn. Rows that are left out one by one come back together."""
@@ -185,7 +188,9 @@ class Validator:
         if isinstance(outcome := refit.outcome, Numbers) and not outcome.names.equals(self.fitted.outcome.names):
             raise NotApplicableError(f"A response is constant or redundant without {what}. Leave it out.")
         weighting, observed = Weights(held[places], part.weighting.sampling), self.fitted.outcome.observed(part)
-        return Fold(places, weighting, observed, refit.predict(part), _log_priors(outcome, rest.sample))
+        # A fit that takes gaps in a variable, as a tree does, has its own rule for a level that it never saw.
+        seen = level_weights(rest.sample, (key for key in refit.keys if key not in rest.design.optional))
+        return Fold(places, weighting, observed, predict_unseen(refit, part, seen), _log_priors(outcome, rest.sample))
 
     def confusion(self, folds: Folds, seed: int | None) -> Confusion:
         """Count the held-out classes, without keeping each row's posteriors."""

@@ -1,5 +1,8 @@
 """Which rows are held out together: given folds, groups, repeats, and folds that ignore the order of the rows."""
 
+import pickle
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -127,12 +130,61 @@ def test_folds_ignore_row_order_units_and_the_order_of_levels(weights, options):
         assert_close(found, found[:1] * 10)
 
 
-def test_fits_of_the_same_rows_get_the_same_folds():
-    others = [mv.tree("C(sick) ~ arm", DATA), mv.qda("sick ~ z", DATA.assign(more=DATA["z"] ** 2))]
-    for other in others:
-        assert np.array_equal(dealt(other, 5), dealt(LDA, 5))
-    logit = smf.logit("sick ~ x", DATA).fit(disp=0)
+def test_folds_depend_only_on_the_columns_in_use():
+    odd = DATA.assign(notes=[[k] for k in range(120)], junk=DATA["z"].to_numpy()[::-1])
+    odd = odd[["notes", "junk", *DATA]]
+    for fit in LDA, mv.tree("C(sick) ~ z + x", DATA, prune="min"):
+        for other in fit.update(data=odd), pickle.loads(pickle.dumps(fit)):
+            assert np.array_equal(dealt(other, 5), dealt(LDA, 5))
+    assert np.array_equal(dealt(mv.lda("sick ~ . - junk", odd[["junk", "x", "z", "sick"]]), 5), dealt(LDA, 5))
+    logit = smf.logit("sick ~ x + z", odd).fit(disp=0)
     assert_close(mv.compare(logit, LDA, folds=5).validations["Model 2"].proba, LDA.cross_validate(5).proba)
+
+
+def test_groups_are_dealt_alike_for_every_fit_of_a_response():
+    assert np.array_equal(dealt(mv.tree("C(sick) ~ arm", DATA), 5, groups="person"), dealt(LDA, 5, groups="person"))
+
+
+def test_compare_ignores_row_order_where_the_first_fit_has_ties():
+    tables = [
+        mv.compare(mv.lda("sick ~ arm", data), LDA.update(data=data), folds=5).table
+        for data in (DATA, DATA.sample(frac=1, random_state=0).reset_index(drop=True))
+    ]
+    assert_close(*(table["cv_gain_se"] for table in tables))
+    assert_close(tables[0]["cv_hit_rate"].iloc[0], mv.lda("sick ~ arm", DATA).cross_validate(5).hit_rate)
+
+
+@pytest.mark.parametrize(
+    ("fit", "folds"),
+    [
+        (partial(mv.lda, "sick ~ x * ward + arm"), "site"),
+        (partial(mv.lda, "sick ~ x + ward", weights="survey"), "loo"),
+        (partial(mv.lda, "sick ~ x + ward", stepwise=True, force="ward"), "loo"),
+        (partial(mv.quant2, "sick ~ arm + ward"), "loo"),
+        (lambda data: smf.probit("sick ~ z + ward", data).fit(disp=0), "site"),
+    ],
+)
+def test_a_level_of_one_fold_is_predicted_alike_under_any_reference(fit, folds):
+    ward = DATA["site"] if folds == "site" else DATA["site"].mask(np.arange(120) == 7, 4)
+    ward = ward.where(ward != 3, 2) if folds == "site" else ward
+    found = []
+    for levels in np.unique(ward), np.unique(ward)[::-1], np.roll(np.unique(ward), 2):
+        res = fit(DATA.assign(ward=pd.Categorical(ward, levels)))
+        found.append(mv.compare(res, LDA.update(weights=getattr(res, "options", LDA.options).weights), folds=folds))
+    for other in found[1:]:
+        assert_close(other.validations["Model 1"].proba, found[0].validations["Model 1"].proba, atol=1e-7)
+
+
+def test_a_level_of_one_fold_gets_the_mean_over_the_other_levels():
+    held, rest = DATA[DATA["site"] == 0], DATA[DATA["site"] > 0]
+    refit = smf.ols("y ~ x * C(site)", rest).fit()
+    expected = np.mean([refit.predict(held.assign(site=site)) for site in rest["site"]], axis=0)
+    assert_close(mv.manova("y ~ x * C(site)", DATA).cross_validate("site").predicted[held.index], expected)
+
+
+def test_proportional_priors_are_those_of_the_other_rows():
+    fit, labels = LDA.update(priors="proportional"), DATA["site"].mask((DATA["sick"] == 1) & (DATA["z"] > 0), 0)
+    assert_close(fit.cross_validate(labels).proba, by_hand(fit, DATA, labels))
 
 
 def test_choices_within_a_fit_ignore_row_order():

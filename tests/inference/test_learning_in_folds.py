@@ -94,13 +94,6 @@ def test_statsmodels_learns_its_transforms_in_the_fold():
     assert_close(both.validations["logit"].proba["1"], pd.concat(parts).sort_index())
 
 
-def test_a_level_that_only_the_held_out_rows_have_is_predicted_as_the_reference():
-    data = DATA.assign(k=np.where(DATA.index == 0, "z", np.where(DATA["c"] > 0, "p", "q")))
-    fit = mv.manova("y ~ a + k", data)
-    expected = fit.update(data=data[data["fold"] != 0]).predict(data[:1].assign(k="p"))
-    assert_close(fit.cross_validate("fold").predicted[0], expected.squeeze())
-
-
 def test_what_no_fold_can_learn_again_is_named():
     with pytest.warns(DataWarning, match="has seen the held-out rows"):
         mv.manova("y ~ I(a - a.mean())", DATA).cross_validate()

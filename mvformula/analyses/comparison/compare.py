@@ -57,7 +57,7 @@ class Comparison(Printable):
     estimates : DataFrame
         A column of main estimates per model, by quantity, dimension and variable, aligned to the first of its kind.
     validations : dict
-        With `folds`, what each model's `cross_validate` would return on them, by the model's name.
+        With `folds`, what each model's `cross_validate` would return on those folds, by the model's name.
     """
 
     table: pd.DataFrame

@@ -36,8 +36,8 @@ def validate_together(
     classifies, *mixed = {isinstance(each.fitted.outcome, Classes) for each in validators.values()}
     if mixed:
         raise DataError("Some of the fits predict classes and others numbers. Write the response alike in all.")
-    first, found, validations = next(iter(validators.values())), [], {}
-    scheme = first.deal(folds, seed, groups, repeats)
+    (first, *others), found, validations = validators.values(), [], {}
+    scheme = first.deal(folds, seed, groups, repeats, [each.rows for each in others])
     for name, each in validators.items():
         each.warn_of_leaks()
         try:

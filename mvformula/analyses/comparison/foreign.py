@@ -13,7 +13,7 @@ from statsmodels.genmod.generalized_linear_model import GLM
 from statsmodels.regression.linear_model import OLS, WLS
 
 from mvformula.analyses.comparison.candidate import Candidate, Outline, coefficients, described
-from mvformula.analyses.comparison.foreign_transforms import layout_of, relearned_exog
+from mvformula.analyses.comparison.foreign_transforms import averaged_unseen, layout_of, relearned_exog
 from mvformula.arrays import Floats, Foreign, Ints
 from mvformula.data.columns import Column, read_numbers
 from mvformula.data.source import Source
@@ -138,7 +138,7 @@ def _rows_of(model: Foreign, is_survey: bool) -> Rows:
     counts = RowCounts(len(table.frame), len(index), len(sample), sample.nobs, gaps)
     types = {name: column.type for name, column in columns.items()}
     design = Design(Formula([(key,)], [], [], variables), types, counts, frozenset(), None, {}, weight_scale=weighting)
-    return _KeptRows(design, product_moments, table, sample, kept=_places_of(model))
+    return _KeptRows(design, product_moments, table, sample, kept=_places_of(model), formula=str(model.formula))
 
 
 @dataclass(frozen=True)
@@ -146,6 +146,11 @@ class _KeptRows(Rows):
     """Rows whose sample knows only those that statsmodels `kept` of the table."""
 
     kept: Ints = field(kw_only=True)
+    formula: str = field(kw_only=True)
+
+    @property
+    def inputs(self) -> set[str]:
+        return {name for name in self.source.names if name in self.formula and _is_named(name, self.formula)}
 
     @property
     def places(self) -> Ints:
@@ -215,7 +220,7 @@ class _Predictor:
         model, sample = self.fit.model, rows.sample
         if isinstance(self.outcome, Classes) and not sample.counts(self.outcome.key).all():
             raise DataError(f"A class of '{self.outcome.key}' has no row left.")
-        exog = relearned_exog(model, _places_of(model), sample.rows)
+        exog = averaged_unseen(model, relearned_exog(model, _places_of(model), sample.rows), sample)
         x = exog[sample.rows]
         uncentred = Moments(len(x), np.zeros(x.shape[1]), x, 1e-12 * np.linalg.norm(x, axis=0))
         kept = orthogonalise(uncentred, np.arange(x.shape[1])).kept

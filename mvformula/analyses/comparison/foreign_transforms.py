@@ -4,9 +4,11 @@ from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import patsy
 
 from mvformula.arrays import Floats, Foreign, Ints, Places
+from mvformula.design.sample import Sample
 from mvformula.errors import DataError, NotApplicableError
 from mvformula.formula.transforms import learn_from_some, stateful
 
@@ -40,6 +42,20 @@ def relearned_exog(model: Foreign, places: Ints, kept: Places) -> Floats:
         return np.asarray(patsy.build_design_matrices([described], model.data.frame.iloc[places], NA_action="raise")[0])
     except patsy.PatsyError as error:
         raise DataError(f"Its formula cannot be computed there: {error.message}.") from error
+
+
+def averaged_unseen(model: Foreign, exog: Floats, rest: Sample) -> Floats:
+    """Give the rows at a level that the `rest` lack the mean of the rest, in the columns of that factor's own term."""
+    described = layout_of(model)
+    for term, columns in getattr(described, "term_slices", {}).items():
+        factors = getattr(described, "factor_infos", {})
+        if [factors[each].type for each in term.factors if each in factors] != ["categorical"]:
+            continue
+        levels = pd.util.hash_pandas_object(pd.DataFrame(exog[:, columns]), index=False).to_numpy()
+        if (is_unseen := ~np.isin(levels, pd.unique(levels[rest.rows]))).any():
+            exog = exog.copy()
+            exog[is_unseen, columns] = np.average(exog[rest.rows, columns], 0, rest.weights)
+    return exog
 
 
 def _twin(part: Foreign) -> Foreign:

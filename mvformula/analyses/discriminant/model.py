@@ -1,6 +1,7 @@
 """The discriminant models."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Self, TypeVar
@@ -25,10 +26,11 @@ from mvformula.design.reading import Roles
 from mvformula.design.refusals import check_square
 from mvformula.design.rows import Rows
 from mvformula.design.sample import Sample
-from mvformula.errors import OptionError, listed
+from mvformula.errors import DataError, OptionError, listed
 from mvformula.formula.terms import Formula, Term, keys_of, parse
 from mvformula.framework.model import Model, R, short_form
 from mvformula.inference.capabilities import Classes, Quantity
+from mvformula.inference.held_out_levels import level_weights, predict_unseen
 from mvformula.numerics.moments import Moments
 from mvformula.progress import progress
 
@@ -83,7 +85,44 @@ class Classifier(ClassifierOptions, Model[S, R]):
 
     def leave_one_out(self, fitted: S) -> Callable[[Sample], Floats] | None:
         """Return the closed form."""
+        if isinstance(fitted, LDASolution) and self.rows.in_memory:
+            return partial(self._held_out, fitted)
         return fitted.predict_held_out
+
+    def _held_out(self, fitted: LDASolution, sample: Sample) -> Floats:
+        """Use the closed form, but for the rows that are the only case of a level."""
+        predicted, is_alone = fitted.predict_held_out(sample), np.zeros(len(sample), bool)
+        for key, weights in self._level_weights.items():
+            is_alone |= weights[sample.values(key)] <= sample.weighting.units
+        if is_alone.any():
+            solve = partial(fit_linear, coding=fitted.coding, strict=False)
+            alone = sample.take(np.flatnonzero(is_alone))
+            # If nothing else varies there is no refit, and the closed form gives the priors.
+            with suppress(DataError):
+                predicted[is_alone] = self._without_each(fitted.moments, fitted.outcome, fitted.coding, solve, alone)
+        return predicted
+
+    @cached_property
+    def _level_weights(self) -> dict[str, Floats]:
+        return level_weights(self.rows.sample, self.right.keys)
+
+    def _without_each(
+        self,
+        moments: Moments,
+        groups: Grouping,
+        right: Coding,
+        solve: Callable[[Moments, Grouping], LDASolution],
+        sample: Sample,
+    ) -> Floats:
+        """Predict each row by a refit of the moments without one case of it, which needs no new pass over the rows."""
+        coding, codes, predicted = self.left + right, groups.observed(sample), []
+        for place in progress(range(len(sample)), "Leaving one out"):
+            row = sample.take(slice(place, place + 1))
+            unit, per_case = row.weighting.units[0], float(np.max(row.weighting.per_case))
+            refit = solve(moments.without(row.matrix(coding)[0], unit), groups.without(codes[place], unit, per_case))
+            seen = {key: weights - row.counts(key).clip(max=unit) for key, weights in self._level_weights.items()}
+            predicted.append(predict_unseen(refit, row, seen))
+        return np.vstack(predicted)
 
     @property
     def endog(self) -> Array:
@@ -189,14 +228,10 @@ class LDA(LDAOptions, Classifier[LDASolution, LDAResults]):
         return None if self.shrinkage else super().leave_one_out(fitted)
 
     def _select_without_each(self, groups: Grouping, sample: Sample) -> Floats:
-        coding, codes = self.left + self.right, groups.observed(sample)
-        moments, predicted = self._candidate_moments(self.rows), []
-        for place in progress(range(len(sample)), "Leaving one out"):
-            row = sample.take(slice(place, place + 1))
-            unit, per_case = row.weighting.units[0], float(np.max(row.weighting.per_case))
-            rest, others = moments.without(row.matrix(coding)[0], unit), groups.without(codes[place], unit, per_case)
-            predicted.append(fit_stepwise(rest, others, self._selector, False).predict(row))
-        return np.vstack(predicted)
+        def select(moments: Moments, others: Grouping) -> LDASolution:
+            return fit_stepwise(moments, others, self._selector, False)
+
+        return self._without_each(self._candidate_moments(self.rows), groups, self.right, select, sample)
 
 
 class QDA(Classifier[QDASolution, QDAResults]):

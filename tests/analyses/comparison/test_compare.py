@@ -58,7 +58,7 @@ def test_classifiers_share_their_folds(weighted):
         mv.tree("partic ~ .", data, weights=weights),
     ]
     rates, sizes = [], []
-    for held in dealt(fits[0], 4, 5):
+    for held in dealt(fits[0], 4, 5, others=fits[1:]):
         train, test = repeated(data, weights - held.astype(int)), repeated(data, held.astype(int))
         rates.append([(fit.update(data=train, weights=None).predict(test) == test["partic"]).mean() for fit in fits])
         sizes.append(len(test))
@@ -72,7 +72,7 @@ def test_regressions_share_their_folds():
     data = load("birth_weight")
     fits = [mv.quant1("bwt ~ race + ui", data), mv.pcr("bwt ~ age + lwt + ui", data, 2), mv.tree("bwt ~ ui + ht", data)]
     errors = []
-    for held in dealt(fits[0], 3):
+    for held in dealt(fits[0], 3, others=fits[1:]):
         train, test = data[held == 0], data[held > 0]
         errors.append([np.mean((np.ravel(fit.update(data=train).predict(test)) - test["bwt"]) ** 2) for fit in fits])
     table, explained = mv.compare(fits, folds=3).table, 1 - np.array(errors) / data["bwt"].var(ddof=0)

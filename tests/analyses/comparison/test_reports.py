@@ -16,7 +16,7 @@ def test_a_comparison_reports_held_out_fit_and_gain():
     found = mv.compare({"small": SMALL, "big": BIG}, folds=5, repeats=2)
     text, row = found.report({"sepal_width": "Sepal width"}), found.table.loc["big"]
     assert f"hit rate of big was {row['cv_hit_rate']:.1%} (SE = {row['cv_hit_rate_se']:.1%})" in text
-    assert f"from that of small was {100 * row['cv_gain']:.1f} percentage points" in text
+    assert f"from that of small was {100 * row['cv_gain']:.1f} percentage points" in text.replace("\N{MINUS SIGN}", "-")
     assert "5-fold, repeated 2 times" in text
     assert "Sepal width" in text
 

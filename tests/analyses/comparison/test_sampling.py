@@ -47,9 +47,10 @@ def test_other_weights_or_another_reading_are_refused():
 @pytest.mark.parametrize("folds", [5, "loo"])
 def test_standard_errors_are_linearised(folds):
     fits = [mv.lda(f"sick ~ {x}", DATA, weights="w") for x in "zx"]
-    hits = np.array([fit.cross_validate(folds).proba.to_numpy().argmax(axis=1) == DATA["sick"] for fit in fits]) * 1.0
+    found = mv.compare(fits, folds=folds)
+    hits = np.array([each.proba.to_numpy().argmax(axis=1) == DATA["sick"] for each in found.validations.values()]) * 1.0
     held = np.diag(W) if folds == "loo" else np.sign(dealt(fits[0], 5)) * W
-    row = mv.compare(fits, folds=folds).table.iloc[1]
+    row = found.table.iloc[1]
     for name, values in ("cv_hit_rate", hits[1]), ("cv_gain", hits[1] - hits[0]):
         mean = np.average(values, weights=W)
         totals = held @ (values - mean) / W.sum()

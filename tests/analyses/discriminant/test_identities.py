@@ -44,7 +44,10 @@ class TestLeaveOneOut:
         dummies = small.assign(v=small.h == "v", w=small.h == "w")
         self.assert_equals_refitting("g ~ v + w + x1", dummies)
         as_factor, as_dummies = mv.lda("g ~ h + x1", small), mv.lda("g ~ v + w + x1", dummies)
-        assert_same(as_factor.cross_validate().proba, as_dummies.cross_validate().proba)
+        assert_same(as_factor.cross_validate().proba.drop(6), as_dummies.cross_validate().proba.drop(6))
+        rest = dummies.drop(6).astype({"v": float})
+        expected = mv.lda("g ~ v + x1", rest).predict_proba(dummies.loc[[6]].assign(v=rest["v"].mean()))
+        assert_same(as_factor.cross_validate().proba.loc[[6]], expected)
 
     def test_with_a_group_of_one(self, small):
         small.loc[6, "g"] = "d"
