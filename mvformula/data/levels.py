@@ -69,5 +69,7 @@ def level_key(level: Any) -> Any:
 
 def sort_key(key: Any) -> tuple[int, Any, str]:
     """Order the levels' keys: numbers and codes, then text."""
+    if isinstance(key, str):
+        return (0, int(key), key) if is_code(key) else (1, 0, key)
     key = key.value if isinstance(key, pd.Timestamp | pd.Timedelta) else key
-    return (0, key, "") if isinstance(key, Real) else (0, int(key), key) if is_code(key) else (1, 0, str(key))
+    return (0, key, "") if isinstance(key, Real) else (1, 0, str(key))

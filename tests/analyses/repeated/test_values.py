@@ -195,3 +195,12 @@ def test_as_an_estimator():
     data = trial()
     estimator = mv.as_estimator("repeated", "~ group").fit(data[["group"]], data[["y1", "y2"]])
     assert_close(estimator.predict(data[["group"]]), mv.repeated("y1 + y2 ~ group", data).predict())
+
+
+def test_sequential_sums_with_an_empty_cell():
+    # R: aov(y ~ group * sex * time + Error(id / time)), and with sex first for the type 2 rows of group.
+    data, formula = trial().query("group != 'ctl' or sex == 'm'"), "y1 + y2 + y3 ~ group * sex"
+    expected = [0.7169196903, 4.78876041, 0.6268054281, 0.4523604102, 0.7620694928, 0.01995854328, 1.280859129]
+    assert_close(mv.repeated(formula, data, typ=1).tests["statistic"], expected)
+    expected[0], expected[4] = 0.3350673356, 0.7014126594
+    assert_close(mv.repeated(formula, data, typ=2).tests["statistic"], expected)
