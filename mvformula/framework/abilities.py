@@ -139,7 +139,7 @@ class Predicting(Results[Asked, Predictor]):
             raise OptionError("Give folds or holdout, not both.")
         validator, default = self.validator, self.default_folds if repeats == 1 else Predicting.default_folds
         found = validator.run(default if folds is None else folds, seed, holdout, groups, repeats)
-        validator.warn_of_leaks()
+        validator.warn_of_leaks(groups)
         return found
 
 

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from mvformula.arrays import Floats, Foreign, Label
-from mvformula.errors import check_number
+from mvformula.errors import check_level
 from mvformula.inference.confusion import Confusion
 from mvformula.inference.ranking import Area, Predictions
 from mvformula.inference.rates import MEASURES, rates
-from mvformula.inference.reported import InPrint, ReportedFrame
 from mvformula.locale import Wording, say
 from mvformula.locale.names import Glossary
+from mvformula.output.printed import ReportedFrame
 from mvformula.output.table import Table
 
 COLUMNS = ["estimate", "lower", "upper"]
@@ -58,11 +58,6 @@ class Trial:
         return [say(f"accuracy.area_{kind}"), *[say("accuracy.pooled")] * self.is_pooled]
 
 
-def check_level(level: float) -> None:
-    """Refuse a confidence level that is no share."""
-    check_number("level", level, 0.5, 0.9999)
-
-
 def area_row(area: Area, level: float) -> list[float]:
     """Return an area with its limits for print, which leaves out an interval of no width."""
     return [area.auc, *(area.limits(level) if area.se > 0 else (np.nan, np.nan))]
@@ -105,8 +100,7 @@ class Accuracy:
 
     def frame(self) -> ReportedFrame:
         """Return the table of every group, as `accuracy_table` does."""
-        table = self.table()
-        return ReportedFrame.of(table.numbers, InPrint("accuracy", table, self.report(), self.trial.glossary))
+        return ReportedFrame.saying("accuracy", self.table(), self.trial.glossary, self.report())
 
     def table(self) -> Table:
         """Declare the table of every group."""

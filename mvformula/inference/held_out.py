@@ -18,10 +18,10 @@ from mvformula.inference.capabilities import Classes, Numbers
 from mvformula.inference.confusion import Confusion, most_probable
 from mvformula.inference.judged import Judged
 from mvformula.inference.ranking import Area, Predictions, Ranking
-from mvformula.inference.reported import prose
 from mvformula.locale import Message, Wording, english, say
 from mvformula.locale.names import Glossary
 from mvformula.output.cells import Kind
+from mvformula.output.printed import prose
 from mvformula.output.summary import Printable, Summary, SummaryOptions
 from mvformula.output.table import Table
 from mvformula.records import record

@@ -4,8 +4,8 @@ from mvformula.arrays import Label
 from mvformula.inference.accuracy import Accuracy, Trial
 from mvformula.inference.confusion import Confusion
 from mvformula.inference.ranking import Predictions
-from mvformula.inference.reported import ReportedFrame
 from mvformula.inference.roc import ROC
+from mvformula.output.printed import ReportedFrame
 
 
 class Judged:

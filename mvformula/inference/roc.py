@@ -10,13 +10,13 @@ import pandas as pd
 
 from mvformula.arrays import Foreign, Label
 from mvformula.data.levels import level_key
-from mvformula.errors import DataError, NotApplicableError, OptionError, listed
-from mvformula.inference.accuracy import COLUMNS, Trial, area_row, check_level, interval_table, with_limits
+from mvformula.errors import DataError, NotApplicableError, OptionError, check_level, listed
+from mvformula.inference.accuracy import COLUMNS, Trial, area_row, interval_table, with_limits
 from mvformula.inference.ranking import Predictions, Ranking
-from mvformula.inference.reported import prose
 from mvformula.locale import Wording, say, write
 from mvformula.locale.voice import speaking
 from mvformula.output.defaults import voice_for
+from mvformula.output.printed import prose
 from mvformula.output.summary import Printable, Summary, SummaryOptions
 from mvformula.output.table import Table
 from mvformula.plotting import canvas, ink, layout
@@ -117,7 +117,7 @@ class ROC(Printable):
         ax : matplotlib Axes, optional
             Where to draw; a new figure by default.
         label : str, optional
-            Its name in the legend, which adds the area. By default, the group and how the rows were held out.
+            Its name in the legend, which adds whether it is held out, and the area. By default, the group.
         lang : {"en", "ja", "ko"}, optional
 
         Returns
@@ -164,6 +164,8 @@ def _add_curve(ax: Axes, found: ROC, label: str | None) -> None:
     # Both ends of each step that a page can show are kept.
     steps = np.diff(np.floor((x + y) * _MOST_POINTS)) > 0
     shown = np.append(True, steps) | np.append(steps, True)
-    name = say("accuracy.curve_name", positive=found.positive, scheme=found.trial.name) if label is None else label
+    # Beside a name of the user's, the whole scheme would crowd the legend.
+    kind = say("accuracy.held_out") if label is not None and found.trial.scheme else found.trial.name
+    name = say("accuracy.curve_name", positive=found.positive if label is None else label, scheme=kind)
     entry = write(say("accuracy.legend", name=name, auc=found.auc))
     ax.plot(x[shown], y[shown], label=entry, gid=f"{_CURVE}{len(earlier)}", **ink.line(len(earlier)))

@@ -8,10 +8,10 @@ from mvformula.caller import warn
 from mvformula.data.levels import level_key
 from mvformula.errors import DataError, DataWarning, NotApplicableError, OptionError, listed
 from mvformula.inference.ranking import Influence, Ranking
-from mvformula.inference.reported import InPrint, ReportedFrame
 from mvformula.inference.roc import ROC
 from mvformula.inference.tests import make_tests
-from mvformula.locale import Wording, say
+from mvformula.locale import Wording, english, say
+from mvformula.output.printed import ReportedFrame
 from mvformula.output.table import table_of_tests
 
 
@@ -27,7 +27,8 @@ def roc_test(a: ROC, b: ROC) -> ReportedFrame:
     -------
     DataFrame
         A test table of one row, with `summary()` and `report()`. `value` is the area of `a` less that of `b`, and
-        `statistic` is z²; under sampling weights or `groups=` it is referred to F. Curves that rank alike give NaN.
+        `statistic` is z²; under sampling weights or `groups=` it is referred to F. Curves that rank alike give NaN,
+        and so do pooled curves of which neither is clearly above 0.5.
 
     Examples
     --------
@@ -40,16 +41,24 @@ def roc_test(a: ROC, b: ROC) -> ReportedFrame:
     _check_curves(a, b)
     variance, df = _variance_of_difference(a.ranking, b.ranking)
     difference = a.auc - b.auc if abs(a.auc - b.auc) > 1e-14 else 0.0
-    statistic = difference**2 / variance if variance > 0 else np.nan
+    statistic = difference**2 / variance if variance > 0 and not _are_at_chance(a, b) else np.nan
     test = make_tests(["delong"], difference, statistic, 1, df if np.isfinite(df) else np.nan)
-    if _is_below_chance(a, b):
+    if _are_at_chance(a, b):
+        warn(english(say("accuracy.at_chance")), DataWarning)
+    elif _is_below_chance(a, b):
         warn(
             f"A pooled area is under 0.5 ({min(a.auc, b.auc):.3f}), as that of a model with no signal often is, so the "
-            "test overstates the difference. Compare the other curve's interval with 0.5, or use "
-            "cross_validate(holdout=...) for both.",
+            "test overstates the difference. Compare the other curve's interval with 0.5, or give both "
+            "one mask in cross_validate(holdout=...).",
             DataWarning,
         )
-    return ReportedFrame.of(test, _in_print(a, b, test))
+    return _in_print(a, b, test)
+
+
+def _are_at_chance(*curves: ROC) -> bool:
+    """Tell whether pooling alone could make the difference: it drags each area of noise down by its own amount."""
+    is_pooled = any(curve.trial.is_pooled for curve in curves)
+    return is_pooled and all(curve.ranking.area().limits()[0] <= 0.5 for curve in curves)
 
 
 def _is_below_chance(*curves: ROC) -> bool:
@@ -129,7 +138,7 @@ def _check_rows(first: Influence, second: Influence, places: Ints) -> None:
         )
 
 
-def _in_print(a: ROC, b: ROC, test: pd.DataFrame) -> InPrint:
+def _in_print(a: ROC, b: ROC, test: pd.DataFrame) -> ReportedFrame:
     row, trial = test.iloc[0], a.trial
     areas = {"positive": a.positive, "first": a.auc, "second": b.auc}
     schemes = say("accuracy.test_schemes", first=trial.name, second=b.trial.name)
@@ -138,9 +147,12 @@ def _in_print(a: ROC, b: ROC, test: pd.DataFrame) -> InPrint:
     else:
         found = say(f"accuracy.areas_{'differ' if row['pvalue'] < 0.05 else 'agree'}", test=row, **areas)
     caveats: list[Wording] = [*trial.design_notes(), *[say("accuracy.pooled")] * (trial.is_pooled or b.trial.is_pooled)]
-    caveats += [say("accuracy.below_chance")] * _is_below_chance(a, b)
+    if at_chance := _are_at_chance(a, b):
+        caveats.append(say("accuracy.at_chance"))
+    elif _is_below_chance(a, b):
+        caveats.append(say("accuracy.below_chance"))
     notes = [say("accuracy.test_areas", first=a.auc, second=b.auc), schemes, *caveats]
-    notes += [say("accuracy.untested")] * bool(np.isnan(row["pvalue"]))
+    notes += [say("accuracy.untested")] * bool(np.isnan(row["pvalue"]) and not at_chance)
     title = say("accuracy.test_title", name=trial.levels.name, positive=a.positive)
     table = table_of_tests(title, test, say("accuracy.difference"), notes, {"delong": say("accuracy.delong")})
-    return InPrint("roc_test", table, [found, schemes, *caveats], trial.glossary)
+    return ReportedFrame.saying("roc_test", table, trial.glossary, [found, schemes, *caveats])

@@ -21,8 +21,7 @@ from mvformula.errors import DataError, DataWarning, NotApplicableError, OptionE
 from mvformula.formula.terms import keys_of
 from mvformula.inference.capabilities import Classes, Numbers, Predicts
 from mvformula.inference.confusion import Confusion, confusion_in
-from mvformula.inference.folds import Folds as Folds
-from mvformula.inference.folds import Scheme, scheme_of
+from mvformula.inference.folds import Folds, Scheme, scheme_of
 from mvformula.inference.held_out import Fold, RegressionValidation, Validation, pool, rsquared_of
 from mvformula.inference.held_out_levels import level_weights, predict_unseen
 from mvformula.locale import say
@@ -57,6 +56,8 @@ class Validator:
         a change of basis within a term.
     unseen : {"error", "missing"}
         What a level in other rows is, if the fit never saw it.
+    prunes_by_folds : bool
+        Whether the fit chooses its size by folds of single rows.
     """
 
     rows: Rows
@@ -64,6 +65,7 @@ class Validator:
     refit: Callable[[Rows], Predicts]
     closed_form: Callable[[Sample], Floats] | None = None
     unseen: Unseen = "error"
+    prunes_by_folds: bool = False
 
     @property
     def shortcut(self) -> Callable[[Sample], Floats] | None:
@@ -76,6 +78,14 @@ class Validator:
     @property
     def _classes(self) -> Classes | None:
         return outcome if isinstance(outcome := self.fitted.outcome, Classes) else None
+
+    @property
+    def has_other_priors(self) -> bool:
+        """Whether the fit classifies by priors that are more than a point from the classes' shares of the rows."""
+        outcome, sample = self._classes, self.rows.sample
+        if outcome is None or not isinstance(outcome, _WithPriors):
+            return False
+        return not np.allclose(outcome.priors, sample.counts(outcome.key) / sample.total_weight, atol=0.01)
 
     def run(
         self, folds: Foreign, seed: int | None, holdout: Foreign = None, groups: Foreign = None, repeats: int = 1
@@ -95,8 +105,17 @@ class Validator:
             return self._on_partitions(self._classes)
         return self.pooled(scheme, self.folds(scheme))
 
-    def warn_of_leaks(self) -> None:
-        """Warn of the predictors that were computed from all the rows, in a way that no fold can repeat."""
+    def warn_of_leaks(self, groups: Foreign) -> None:
+        """Warn of the predictors that were computed from all the rows, in a way that no fold can repeat.
+
+        Also warn of a fit whose own folds part the `groups`.
+        """
+        if groups is not None and self.prunes_by_folds:
+            warn(
+                "The tree is pruned by folds that part the groups, so it may be too large. These figures are honest "
+                "for that tree. To choose its size by groups, compare the unpruned tree's prune(cp) for several cp.",
+                DataWarning,
+            )
         formula = self.rows.design.formula
         expressions = (formula.variables[key].expression for key in keys_of(formula.right))
         if labels := [each.label for each in expressions if each and not each.is_row_wise]:

@@ -210,6 +210,29 @@ def test_an_area_that_pooling_pulled_down_is_flagged(data):
         assert "overstates" in mv.roc_test(curve_of("g ~ a", data), noise).report()
 
 
+def test_two_pooled_curves_at_chance_are_not_tested(data):
+    data = data.join((data[["a", "b"]] - data.groupby("g")[["a", "b"]].transform("mean")).add_prefix("z"))
+    with pytest.warns(mv.DataWarning, match="Neither area"):
+        test = mv.roc_test(curve_of("g ~ za", data), curve_of("g ~ zb", data))
+    assert test[["statistic", "pvalue"]].isna().all(axis=None)
+    assert "Neither area" in test.report()
+
+
+def test_an_edited_table_prints_its_own_numbers(data):
+    table = mv.lda("g ~ a", data).accuracy_table()
+    table["estimate"] = 0.123
+    assert ".123" in str(table.summary())
+
+
+def test_a_dask_summary_owns_up_to_the_knots_of_all_rows(data):
+    frame = pytest.importorskip("dask.dataframe").from_pandas(data, 2)
+    formula = "g ~ bs(a, df=4)"
+    fit = mv.lda(formula, frame)
+    assert "knots" in fit.report()
+    assert "knots" in str(fit.summary())
+    assert "knots" not in mv.lda(formula, data).report() + mv.lda("g ~ scale(a)", frame).report()
+
+
 def test_empty_cells_and_lone_rows(data):
     res, rest, ill = mv.lda("g ~ a", data, priors=[1, 1e-9]), data[data["g"] == 0], data[data["g"] == 1]
     table = res.accuracy_table()
@@ -254,5 +277,5 @@ def test_curves_share_axes(fit, data):
     res = fit(data)
     ax = res.cross_validate().roc(1).plot(res.plot("roc"), label="_mine $1$")
     entries = [" ".join(text.get_text().split()) for text in ax.get_legend().get_texts()]
-    assert [entry.partition(" (AUC")[0] for entry in entries] == ["1, apparent", "_mine $1$"]
+    assert [entry.partition(" (AUC")[0] for entry in entries] == ["1, apparent", "_mine $1$, held out"]
     plt.close(ax.figure)

@@ -182,6 +182,20 @@ def test_a_level_of_one_fold_gets_the_mean_over_the_other_levels():
     assert_close(mv.manova("y ~ x * C(site)", DATA).cross_validate("site").predicted[held.index], expected)
 
 
+def test_a_tree_pruned_by_rows_warns_when_validated_by_groups():
+    with pytest.warns(DataWarning, match="part the groups"):
+        mv.tree("C(sick) ~ x", DATA, prune="1se").cross_validate(3, groups="person")
+
+
+def test_a_logit_beside_lda_by_groups():
+    logit = smf.logit("sick ~ x", DATA).fit(disp=0)
+    found = mv.compare({"logit": logit, "lda": LDA}, folds=3, groups="person")
+    assert "loo_hit_rate" not in found.table
+    assert "The priors of 'lda'" in str(found.summary())
+    assert "The priors" not in str(mv.compare(logit, LDA.update(priors="proportional"), folds=3).summary())
+    assert "ROC curve of sick" in str(found.validations["logit"].roc().summary())
+
+
 def test_proportional_priors_are_those_of_the_other_rows():
     fit, labels = LDA.update(priors="proportional"), DATA["site"].mask((DATA["sick"] == 1) & (DATA["z"] > 0), 0)
     assert_close(fit.cross_validate(labels).proba, by_hand(fit, DATA, labels))

@@ -43,16 +43,27 @@ def held_out(generator, people, visits=1, **folds):
     return covered(mv.lda("g ~ a", markers(generator, people, visits)), **folds)
 
 
-def paired(data, fitting=None, is_noise=False, **folds):
+def paired(data, fitting=None, **folds):
+    """A test that is withheld rejects nothing."""
     curves = (mv.lda(f"g ~ {marker}", data, **(fitting or {})).cross_validate(**folds).roc(1) for marker in "ab")
-    with warnings.catch_warnings(record=True) as warned:
-        warnings.simplefilter("always")
-        pvalue = mv.roc_test(*curves)["pvalue"].item()
-    return {"DeLong": pvalue} | ({"with no warning": 1 if warned else pvalue} if is_noise else {})
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", mv.DataWarning)
+        return {"DeLong": np.nan_to_num(mv.roc_test(*curves)["pvalue"].item(), nan=1)}
 
 
 def equal_areas(generator, people, visits=1, shift=SHIFT, **folds):
-    return paired(markers(generator, people, visits, shift), is_noise=not shift, **folds)
+    return paired(markers(generator, people, visits, shift), **folds)
+
+
+def compared(generator, people, visits=1, **folds):
+    """Check a hit rate, and the gain of an equally good marker, within t standard errors over the folds."""
+    data = markers(generator, people, visits)
+    fits = [mv.lda(f"g ~ {marker}", data) for marker in "ab"]
+    cuts = np.array([fit.means.iloc[:, 0].mean() for fit in fits])
+    rates = SHARE * special.ndtr(SHIFT - cuts) + (1 - SHARE) * special.ndtr(cuts)
+    row, reach = mv.compare(fits, **folds).table.iloc[1], special.stdtrit(folds["folds"] - 1, 0.975)
+    truths = {"cv_hit_rate": rates[1], "cv_gain": rates[1] - rates[0]}
+    return {name: abs(row[name] - truth) <= reach * row[f"{name}_se"] for name, truth in truths.items()}
 
 
 def surveyed(generator, scheme):
@@ -81,12 +92,19 @@ INTERVALS = [
         "5 folds, 3 repeats, n = 200": partial(held_out, people=200, folds=5, repeats=3),
         "5 folds of 60 people with 1 to 7 rows": partial(held_out, people=60, **BY_PERSON),
     }.items()
+] + [
+    Study("`compare`, ± t SE", design, 1000, trial, covers=True)
+    for design, trial in {
+        "5 folds of 60 people with 1 to 7 rows": partial(compared, people=60, **BY_PERSON),
+        "the same, 3 repeats": partial(compared, people=60, repeats=3, **BY_PERSON),
+    }.items()
 ]
 STUDIES = [
     Study("`roc_test`", design, 1000, trial)
     for design, trial in {
         "two equal markers, leave-one-out, n = 100": partial(equal_areas, people=100),
         "two equal markers, 5 folds of 60 people with 1 to 7 rows": partial(equal_areas, people=60, **BY_PERSON),
+        "two equal weak markers, leave-one-out, n = 100": partial(equal_areas, people=100, shift=0.3),
         "two markers of noise, leave-one-out, n = 100": partial(equal_areas, people=100, shift=0),
     }.items()
 ]

@@ -20,10 +20,10 @@ from mvformula.framework.caveats import rows_left_out
 from mvformula.framework.results import Results
 from mvformula.framework.weighted import weight_facts, weighted_report
 from mvformula.inference.held_out import RegressionValidation, Validation
-from mvformula.inference.reported import prose
 from mvformula.locale import Wording, say
 from mvformula.locale.names import Glossary
 from mvformula.output.cells import Kind
+from mvformula.output.printed import prose
 from mvformula.output.style import Style
 from mvformula.output.summary import Fact, Printable, Summary, SummaryOptions
 from mvformula.output.table import Table
@@ -154,14 +154,19 @@ def compare(
     facts: list[Fact] = [(titles[name], fit.description) for name, fit in found.items()]
     design = _shared_design([fit.rows.design for fit in found.values()])
     facts += weight_facts(design) if design else []
+    notes: list[Wording] = []
     scheme, validations = None, dict[str, Validation | RegressionValidation]()
     if folds is not None:
-        scheme, validated, validations = validate_together(found, folds, seed, groups, repeats)
-        table = table.drop(columns=validated.columns, errors="ignore").join(validated)
+        scheme, validated, validations, other_priors = validate_together(found, folds, seed, groups, repeats)
+        if other_priors:
+            notes.append(say("compare.other_priors", names=[titles[name] for name in other_priors]))
+        # A row that is left out alone is predicted from the rest of its group.
+        leaky = [] if groups is None else ["loo_hit_rate"]
+        table = table.drop(columns=[*validated.columns, *leaky], errors="ignore").join(validated)
         same = say("compare.same_folds", scheme=scheme.name, seed=scheme.seed)
         facts.append((say("compare.validation"), scheme.name if scheme.seed is None else same))
     withheld = [titles[name] for name, fit in found.items() if fit.withholds]
-    notes = [say("compare.withheld", names=withheld)] if withheld else []
+    notes += [say("compare.withheld", names=withheld)] if withheld else []
     glossary = joined_glossary(fit.glossary for fit in found.values())
     sentences = list(of_measures(table, titles, scheme))
     sentences = [*rows_left_out(design), *weighted_report(design, sentences)] if design else sentences

@@ -13,15 +13,16 @@ from mvformula.errors import DataError, NotApplicableError
 from mvformula.inference.capabilities import Classes
 from mvformula.inference.folds import Scheme
 from mvformula.inference.held_out import RegressionValidation, Validation
-from mvformula.inference.validation import Scores
+from mvformula.inference.validation import Scores, Validator
 
 
 class Validated(NamedTuple):
-    """The folds, each fit's held-out `measures`, and its pooled results."""
+    """The folds, each fit's held-out `measures`, and its pooled results; and the fits with `other_priors`."""
 
     scheme: Scheme
     measures: pd.DataFrame
     validations: dict[str, Validation | RegressionValidation]
+    other_priors: list[str]
 
 
 def validate_together(
@@ -39,7 +40,7 @@ def validate_together(
     (first, *others), found, validations = validators.values(), [], {}
     scheme = first.deal(folds, seed, groups, repeats, [each.rows for each in others])
     for name, each in validators.items():
-        each.warn_of_leaks()
+        each.warn_of_leaks(groups)
         try:
             predicted = list(each.folds(scheme))
         except DataError as error:
@@ -47,7 +48,13 @@ def validate_together(
         found.append(each.scores(scheme, predicted))
         validations[name] = each.pooled(scheme, predicted)
     measures = _measures(found, scheme, first.rows.sample.weighting, classifies)
-    return Validated(scheme, pd.DataFrame(measures, list(fits)), validations)
+    return Validated(scheme, pd.DataFrame(measures, list(fits)), validations, _with_other_priors(validators))
+
+
+def _with_other_priors(validators: Mapping[str, Validator]) -> list[str]:
+    """Name the fits whose priors are not the classes' shares, if some other fit's are."""
+    names = [name for name, each in validators.items() if each.has_other_priors]
+    return names if len(names) < len(validators) else []
 
 
 def _measures(found: list[Scores], scheme: Scheme, weighting: Weights, classifies: bool) -> dict[str, Floats]:

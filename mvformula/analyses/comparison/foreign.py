@@ -56,7 +56,7 @@ def candidate_of_statsmodels(name: str, fit: Foreign, is_survey: bool) -> Candid
     rows, withholds = _rows_of(model, is_survey), is_survey and bool(np.any(_weights_of(model) != 1))
     design, (key,) = rows.design, rows.design.formula.left[0]
     levels = design.columns[key].levels
-    outcome = Numbers(design.code([(key,)]), np.arange(1)) if levels is None else Classes(key, levels)
+    outcome = Numbers(design.code([(key,)]), np.arange(1)) if levels is None else Classes(key, levels.rename(key))
     params = np.asarray(fit.params).reshape(len(model.exog_names), -1)
     fitted = _Predictor(fit, outcome, model.exog, np.arange(len(params)), params)
     measures = {"nobs": rows.nobs} | {

@@ -21,7 +21,6 @@ from mvformula.framework.printout import with_headings
 from mvformula.framework.weighted import weight_facts, weight_notes, weighted_report
 from mvformula.inference.capabilities import Nests, NestsInPart
 from mvformula.inference.checks import announce
-from mvformula.inference.reported import prose
 from mvformula.inference.tests import wilks_tests
 from mvformula.locale import Wording, say
 from mvformula.locale.names import Glossary
@@ -29,6 +28,7 @@ from mvformula.numerics.degrees import Degrees
 from mvformula.numerics.effects import Effect, added_effect
 from mvformula.numerics.moments import Moments
 from mvformula.numerics.qr import orthogonalise
+from mvformula.output.printed import prose
 from mvformula.output.summary import Fact, Summary, SummaryOptions
 from mvformula.output.table import table_of_tests
 

@@ -10,20 +10,19 @@ from mvformula.analyses.canonical.results import CanonicalResults
 from mvformula.analyses.discriminant.linear import LDASolution
 from mvformula.analyses.discriminant.options import ClassifierOptions, LDAOptions
 from mvformula.analyses.discriminant.permutation import shuffle_selection
-from mvformula.analyses.discriminant.results import ClassifierResults
+from mvformula.analyses.discriminant.results import MOST_REFITS, ClassifierResults
 from mvformula.analyses.discriminant.stepwise import ENTERED, StepwiseSelection, StepwiseSelector
 from mvformula.arrays import Label
 from mvformula.errors import NotApplicableError, OptionError
 from mvformula.framework.abilities import Transforming
+from mvformula.inference.folds import Folds
 from mvformula.inference.permutation import permutation_tests
 from mvformula.inference.tests import ratio_tests, wilks_tests
-from mvformula.inference.validation import Folds
 from mvformula.numerics.canonical import correlations, without_dust
 from mvformula.numerics.degrees import Degrees
 from mvformula.numerics.effects import term_effects
 from mvformula.numerics.ridge import shrunk_whitening
 
-MOST_REFITS = 500
 _UNTESTED = Degrees(1, 1, np.nan)
 
 
@@ -37,7 +36,8 @@ class LDAResults(
     Each canonical function is signed so that its largest structure coefficient is positive.
 
     Plots: `"space"` (`dims=(1, 2)`, `level=0.95` for the ellipses), `"histogram"` (`dim=1`, `bins=`), which is the
-    default where there is one function, `"territories"` (`dims=`) and `"structure"` (`dims=`).
+    default where there is one function, `"territories"` (`dims=`), `"structure"` (`dims=`) and `"roc"`
+    (`positive=`, `label=`).
     """
 
     main_estimates: ClassVar[tuple[str, ...]] = ("coef", "std_coef", "structure", "total_structure")

@@ -94,6 +94,8 @@ class ClassifierPrintout(Printout[Fit]):
         else:
             rates = {"apparent": results.hit_rate, "validated": held.hit_rate, "scheme": scheme_of(held.folds)}
             yield say("discriminant.hit_rate"), say("discriminant.both_rates", **rates)
+        if held.keeps_transforms:
+            yield say("discriminant.transforms"), say("discriminant.kept_transforms")
         yield from set_aside_fact(rule.coding.set_aside(rule.kept))
 
     def _sizes(self) -> dict[str, object]:
@@ -118,6 +120,8 @@ class ClassifierPrintout(Printout[Fit]):
             yield say("discriminant.classified_loo", **rates)
         else:
             yield say("discriminant.classified_folds", folds=held.folds, **rates)
+        if held.keeps_transforms:
+            yield say("discriminant.kept_transforms")
         yield say("discriminant.chance", majority=results.shares.max())
         if accuracy := self._of_two_groups():
             yield from accuracy.sentences(held.area)
@@ -127,7 +131,9 @@ class ClassifierPrintout(Printout[Fit]):
         held, levels = self.results.held_out, self.results.solution.outcome.levels
         if not held.classified or len(levels) > 2:
             return None
-        return Accuracy(held.classified, Trial(levels, self.results.design.glossary, scheme_of(held.folds), True))
+        return Accuracy(
+            held.classified, Trial(levels, self.results.design.glossary, scheme_of(held.folds), is_pooled=True)
+        )
 
     def _group_table(self) -> Table:
         results = self.results

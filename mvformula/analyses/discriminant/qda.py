@@ -5,14 +5,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from mvformula.analyses.discriminant.lda import MOST_REFITS
 from mvformula.analyses.discriminant.linear import LDASolution
 from mvformula.analyses.discriminant.quadratic import QDASolution
 from mvformula.analyses.discriminant.results import ClassifierResults
 from mvformula.analyses.discriminant.solver import fit_linear
 from mvformula.analyses.discriminant.spread_shuffles import shuffle_quadratic
 from mvformula.errors import check_number, check_seed
-from mvformula.inference.validation import Folds
 
 
 class QDAResults(ClassifierResults[QDASolution]):
@@ -20,7 +18,7 @@ class QDAResults(ClassifierResults[QDASolution]):
 
     Plots: `"space"`, `"histogram"` and `"territories"`, as for `lda`, whose functions they use as axes. The
     territories have further axes, on which the groups differ only in spread; their borders are those of a rule on the
-    two axes shown.
+    two axes shown. `"roc"` is as for `lda`.
     """
 
     main_estimates = ("means",)
@@ -69,10 +67,6 @@ class QDAResults(ClassifierResults[QDASolution]):
         rule, sample = self.solution, self.rows.sample
         x = sample.matrix(rule.coding)[:, rule.kept]
         return shuffle_quadratic(x, rule.outcome.observed(sample), sample.weighting, n, seed)
-
-    def _summary_folds(self) -> Folds:
-        """Leave one out, unless that means many refits, as with a spline."""
-        return "loo" if self.validator.shortcut or len(self.rows.sample) <= MOST_REFITS else 10
 
     @cached_property
     def linear_rule(self) -> LDASolution:

@@ -8,6 +8,7 @@ from scipy import special
 
 from mvformula.analyses.discriminant.options import ClassifierOptions
 from mvformula.analyses.discriminant.solution import DiscriminantSolution
+from mvformula.design.relearning import span_is_fixed
 from mvformula.errors import DataError, NotApplicableError
 from mvformula.framework.abilities import Classifying
 from mvformula.framework.findings import finding
@@ -20,7 +21,7 @@ from mvformula.inference.ranking import Area
 from mvformula.locale import Wording, named, say
 from mvformula.records import record
 
-_MOST_REFITS = 300
+MOST_REFITS = 500
 
 Rule = TypeVar("Rule", bound=DiscriminantSolution, covariant=True)
 
@@ -30,13 +31,15 @@ class HeldOutConfusion:
     """The rows as the summary's validation `classified` them; or else what stood in its way.
 
     That is a Dask frame, a refit in which no predictor varies within the groups, or rows that cannot be held out.
-    Two groups also have an `area` under the ROC curve, except on Dask and in an early file.
+    Two groups also have an `area` under the ROC curve, except on Dask and in an early file. `keeps_transforms`
+    says that what the transforms learned from all the rows stood in for what they would learn without each.
     """
 
     folds: Folds
     classified: Confusion | None
     obstacle: Literal["dask", "no_variation", "no_folds"] | None = None
     area: Area | None = None
+    keeps_transforms: bool = False
 
     @property
     def hit_rate(self) -> float:
@@ -83,7 +86,8 @@ class ClassifierResults(Classifying[ClassifierOptions, Rule]):
         try:
             validator = self.validator
             if len(self.solution.outcome.levels) > 2 or self.rows.are_partitioned:
-                return HeldOutConfusion(folds, validator.confusion(folds, 0))
+                keeps = self.rows.are_partitioned and not span_is_fixed(self.design.formula)
+                return HeldOutConfusion(folds, validator.confusion(folds, 0), keeps_transforms=keeps)
             found = TwoGroups.of(list(validator.folds(validator.deal(folds, 0))), self.rows.sample.index)
             return HeldOutConfusion(folds, found.classified, area=found.area)
         except (DataError, NotApplicableError) as error:
@@ -100,7 +104,7 @@ class ClassifierResults(Classifying[ClassifierOptions, Rule]):
     def _summary_folds(self) -> Folds:
         """Leave one out, unless that means many refits."""
         rows = self.rows
-        return "loo" if rows.are_partitioned or len(rows.sample) <= _MOST_REFITS or self.validator.shortcut else 10
+        return "loo" if self.validator.shortcut or len(rows.sample) <= MOST_REFITS else 10
 
     @finding
     def homogeneity(self) -> Homogeneity:

@@ -144,7 +144,8 @@ class TreeRouting(Classifying[TreeOptions, TreeSolution]):
     def validator(self) -> Validator:
         """What refits this model without some rows."""
         model, fitted = self.model, self.solution
-        return Validator(self.rows, fitted, lambda rows: model.refit(rows, fitted), unseen=self.options.unseen)
+        unseen, is_pruned = self.options.unseen, bool(self.options.prune)
+        return Validator(self.rows, fitted, lambda rows: model.refit(rows, fitted), None, unseen, is_pruned)
 
     def cross_validate(
         self,
