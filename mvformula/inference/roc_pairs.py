@@ -58,7 +58,7 @@ def roc_test(a: ROC, b: ROC) -> ReportedFrame:
 def _are_at_chance(*curves: ROC) -> bool:
     """Tell whether pooling alone could make the difference: it drags each area of noise down by its own amount."""
     is_pooled = any(curve.trial.is_pooled for curve in curves)
-    return is_pooled and all(curve.ranking.area().limits()[0] <= 0.5 for curve in curves)
+    return is_pooled and all(curve.ranking.area().limits(0.99)[0] <= 0.5 for curve in curves)
 
 
 def _is_below_chance(*curves: ROC) -> bool:

@@ -104,7 +104,8 @@ STUDIES = [
     for design, trial in {
         "two equal markers, leave-one-out, n = 100": partial(equal_areas, people=100),
         "two equal markers, 5 folds of 60 people with 1 to 7 rows": partial(equal_areas, people=60, **BY_PERSON),
-        "two equal weak markers, leave-one-out, n = 100": partial(equal_areas, people=100, shift=0.3),
+        "two markers of area .64, leave-one-out, n = 100": partial(equal_areas, people=100, shift=0.5),
+        "two markers of area .58, leave-one-out, n = 100": partial(equal_areas, people=100, shift=0.3),
         "two markers of noise, leave-one-out, n = 100": partial(equal_areas, people=100, shift=0),
     }.items()
 ]
