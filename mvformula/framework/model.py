@@ -73,6 +73,8 @@ class Model(Options, statsmodels_base.Model, Generic[S, R]):  # type: ignore[mis
     """A formula of the shape that this analysis needs."""
     takes_covariance: ClassVar[bool] = False
     takes_dask: ClassVar[bool] = True
+    has_left: ClassVar[bool] = True
+    """Whether the formula has a left side, which is `y` to scikit-learn."""
     needs_right: ClassVar[bool] = True
     """Whether `y ~ 1` is refused."""
 
@@ -182,12 +184,9 @@ class Model(Options, statsmodels_base.Model, Generic[S, R]):  # type: ignore[mis
             raise NotApplicableError(
                 f"{self.name} needs all rows in memory. Take a sample: data.sample(frac=...).compute()."
             )
-        formula, has_left = (
-            parse(self.formula, source, self.covariates(), self.reserved(source)),
-            self.example[0] != "~",
-        )
-        if (self.needs_right and not formula.right) or bool(formula.left) != has_left:
-            shape = "variables on both sides" if has_left else "variables on the right only"
+        formula = parse(self.formula, source, self.covariates(), self.reserved(source))
+        if (self.needs_right and not formula.right) or bool(formula.left) != self.has_left:
+            shape = "variables on both sides" if self.has_left else "variables on the right only"
             raise FormulaError(f"This analysis needs {shape}, as in '{self.example}'; got '{self.formula}'.")
         weights = source.adopt_weights(self.weights)
         return Request(formula, self.roles(formula), weights, self.missing, self.weight_type), source

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -22,7 +21,8 @@ from mvformula.design.rows import Rows
 from mvformula.design.sample import Sample
 from mvformula.errors import FormulaError, NotApplicableError, OptionError, TooLargeError
 from mvformula.formula.terms import Formula, keys_of
-from mvformula.framework.model import Model, short_form
+from mvformula.framework.given import GivenModel
+from mvformula.framework.model import short_form
 from mvformula.inference.capabilities import Quantity
 from mvformula.locale import say
 from mvformula.memory import check_fits
@@ -41,7 +41,7 @@ class TableRows(Rows):
     table: CrossTable
 
 
-class CA(CAOptions, Model[CASolution, CAResults]):
+class CA(CAOptions, GivenModel[CASolution, CAResults]):
     """Correspondence analysis: a map of the rows and the columns of a cross table.
 
     Parameters
@@ -71,6 +71,7 @@ class CA(CAOptions, Model[CASolution, CAResults]):
     results = CAResults
     printout = CAPrintout
     example = "brand ~ image"
+    given_kind = "a cross table"
 
     def roles(self, formula: Formula) -> Roles:
         """Read both variables as categories, and refuse any more."""
@@ -81,10 +82,8 @@ class CA(CAOptions, Model[CASolution, CAResults]):
             )
         return Roles(factors=formula.variables)
 
-    def read(self, data: Foreign) -> Rows:
-        """Read the two variables, or the cross table."""
-        if isinstance(self.formula, str):
-            return super().read(data)
+    def read_given(self, data: Foreign) -> TableRows:
+        """Read the cross table."""
         if data is not None or self.weights is not None:
             raise OptionError(
                 f"data and weights go with a formula, as in ca('{self.example}', data); this is a cross table already."
@@ -103,12 +102,12 @@ class CA(CAOptions, Model[CASolution, CAResults]):
         return TableRows(design, _source=Source(None), _sample=sample, given=given, table=table)
 
     def stand_ins(self, rows: Rows) -> dict[str, object]:
-        """Leave no formula in place of a table, and lists in place of other collections of labels."""
+        """Leave lists in place of other collections of labels."""
         named = {name: getattr(self, name) for name in OPTIONS}
         lists = {
             name: list(own) for name, own in named.items() if pd.api.types.is_list_like(own) and type(own) is not tuple
         }
-        return super().stand_ins(rows) | lists | ({"formula": ""} if isinstance(rows, TableRows) else {})
+        return super().stand_ins(rows) | lists
 
     def check_data(self, rows: Rows) -> None:
         """Refuse variables with too many levels, and a list of cells that has totals among them."""
@@ -131,19 +130,13 @@ class CA(CAOptions, Model[CASolution, CAResults]):
         """State what was analysed."""
         return super().facts() if self.formula else [(say("fit.data"), say("ca.from_table"))]
 
-    def changed(self, formula: str | None = None, **options: Foreign) -> Self:
-        """Return a model with other options; for a cross table, `data` is another table."""
-        if self.formula:
-            return super().changed(formula, **options)
-        if formula is not None:
-            raise NotApplicableError("This fit came from a cross table, so it has no formula to update.")
-        self.check_names(options)
-        table = options.pop("data", None)
-        if table is None and not isinstance(self.rows, TableRows):
+    def given_again(self, data: Foreign) -> dict[str, Foreign]:
+        """Return the same cross table, unless `data` is another."""
+        if data is not None:
+            return {"formula": data}
+        if not isinstance(self.rows, TableRows):
             raise NotApplicableError("This needs the table as it was given, with all its rows. Use update(data=table).")
-        old: dict[str, Foreign] = self.as_dict()
-        old["formula"] = self.rows.given if table is None and isinstance(self.rows, TableRows) else table
-        return type(self)(**old | options)
+        return {"formula": self.rows.given}
 
     def solve(self, rows: Rows) -> CASolution:
         """Find the principal axes."""

@@ -36,6 +36,7 @@ MOST_FACTOR_VARIABLES = 2_000
 
 class _LoadingsModel(LoadingsOptions, MomentModel[S, R]):
     example = "~ a + b + c"
+    has_left = False
     takes_covariance = True
 
     def covariates(self) -> str | None:

@@ -55,6 +55,7 @@ class Corr(CorrOptions, Model[CorrSolution, CorrResults]):
     results = CorrResults
     printout = CorrPrintout
     example = "~ a + b + c"
+    has_left = False
     takes_covariance = True
 
     def roles(self, formula: Formula) -> Roles:

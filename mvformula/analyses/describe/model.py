@@ -55,6 +55,7 @@ class Describe(DescribeOptions, Model[Description, DescribeResults]):
     results = DescribeResults
     printout = DescribePrintout
     example = "~ age + sex"
+    has_left = False
 
     def covariates(self) -> str | None:
         """Return the variable that makes the groups."""

@@ -19,6 +19,7 @@ from mvformula.design.weight_scale import WeightType
 from mvformula.errors import DataError, NotApplicableError, OptionError, listed
 from mvformula.formula.terms import Formula
 from mvformula.framework.findings import finding
+from mvformula.framework.given import GivenModel
 from mvformula.framework.results import Results, Solution
 from mvformula.output.summary import Fact
 
@@ -47,10 +48,12 @@ class PointRows(Rows):
         return self.given.measure if isinstance(self.given, Distance) else self.given
 
 
-class OnDistances(Measuring[S, R]):
-    """A model whose `formula` may be distances. Those move to the rows once they are read, and leave it empty."""
+class OnDistances(Measuring[S, R], GivenModel[S, R]):
+    """A model whose `formula` may be distances."""
 
     formula: Foreign = field(kw_only=False)
+
+    given_kind = "distances"
 
     def check(self) -> None:
         """Refuse bad options, and another reading of the weights that distances were measured with."""
@@ -60,9 +63,12 @@ class OnDistances(Measuring[S, R]):
         super().check()
 
     def read(self, data: Foreign) -> PointRows:
-        """Read the rows or the distances."""
-        if isinstance(self.formula, str):
-            return PointRows(**vars(rows := super().read(data)), given=self.measure(rows))
+        """Read the distances, or rows and how to measure them."""
+        rows = super().read(data)
+        return rows if isinstance(rows, PointRows) else PointRows(**vars(rows), given=self.measure(rows))
+
+    def read_given(self, data: Foreign) -> PointRows:
+        """Read the distances, with the rows that they were measured on if those bring the weights."""
         given = self._read_distances(data)
         if given.measure and self.weights is None:
             return PointRows(**vars(given.measure.rows), given=given)
@@ -78,26 +84,12 @@ class OnDistances(Measuring[S, R]):
         except DataError as error:
             raise DataError(f"{error} (If these are rows and not distances, write {self.name}('~ .', data).)") from None
 
-    def stand_ins(self, rows: Rows) -> dict[str, object]:
-        """Leave no formula in place of distances."""
-        return super().stand_ins(rows) | ({} if isinstance(self.formula, str) else {"formula": ""})
-
-    def changed(self, formula: str | None = None, **options: Foreign) -> Self:
-        """Return a model with another formula or other options; see `Model.changed`."""
-        if self.formula:
-            return super().changed(formula, **options)
-        self.check_names(options)
-        if formula is not None:
-            raise NotApplicableError(
-                f"This fit came from distances, so it has no formula to update. Call {self.name}() afresh."
-            )
+    def given_again(self, data: Foreign) -> dict[str, Foreign]:
+        """Return the same distances and weights. Any `data` is passed on, to be refused."""
         rows = PointRows.of(self.rows)
         # Rows with variables are those that the distances were measured on, and bring their own weights again.
         weights = None if self.design.formula.right else rows.source.vectors.get(WEIGHTS)
-        old: dict[str, Foreign] = self.as_dict() | {"formula": rows.given, "weights": weights}
-        if options.get("weights", weights) is None:
-            old["weight_type"] = None
-        return type(self)(**old | options)
+        return {"formula": rows.given, "weights": weights, "data": data}
 
 
 class ResultsOnDistances(Results[Asked, Solution]):

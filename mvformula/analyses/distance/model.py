@@ -23,6 +23,7 @@ class Measuring(DistanceOptions, Model[S, R]):
     """A model whose formula and metric give distances."""
 
     example = "~ a + b + c"
+    has_left = False
     takes_dask = False
 
     def reserved(self, source: Source) -> list[str]:

@@ -150,6 +150,7 @@ class Quant3(Quant3Options, Model[Quant3Solution, Quant3Results]):
     results = Quant3Results
     printout = Quant3Printout
     example = "~ a + b + c"
+    has_left = False
 
     def covariates(self) -> str | None:
         """Return the supplementary variables."""

@@ -62,6 +62,7 @@ class Reliability(ReliabilityOptions, MomentModel[ReliabilitySolution, Reliabili
     results = ReliabilityResults
     printout = ReliabilityPrintout
     example = "~ a + b + c"
+    has_left = False
     takes_covariance = True
 
     def stand_ins(self, rows: Rows) -> dict[str, object]:

@@ -46,7 +46,7 @@ class Transformer(TransformerMixin, Estimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Tags:
         tags: Tags = super().__sklearn_tags__()
-        tags.target_tags.required |= not self.analysis.example.startswith("~")
+        tags.target_tags.required |= self.analysis.has_left
         return tags
 
 
