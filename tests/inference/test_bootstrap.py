@@ -125,7 +125,7 @@ def test_refusals(res):
     with refused("rows"):
         mv.pca("~ .", mv.from_cov(data.cov(), 50)).bootstrap()
     with refused("permutation_test", error=mv.NotApplicableError):
-        mv.mds("~ .", data, method="classical").bootstrap()
+        mv.mds(mv.datasets.load("eurodist"), method="classical").bootstrap()
 
 
 def test_canonical_correlations_have_normal_intervals_on_fishers_z(res):
