@@ -51,7 +51,7 @@ from mvformula.errors import (
 from mvformula.framework.estimator.factory import as_estimator
 from mvformula.framework.model import Model
 from mvformula.framework.results import Results, load
-from mvformula.inference.roc_pairs import roc_test
+from mvformula.inference.accuracy.roc_pairs import roc_test
 from mvformula.output.defaults import options
 from mvformula.output.document import Document
 from mvformula.output.frames import table

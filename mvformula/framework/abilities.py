@@ -12,14 +12,14 @@ from mvformula.design.sample import Sample
 from mvformula.errors import NotApplicableError, OptionError
 from mvformula.framework.findings import finding
 from mvformula.framework.results import Asked, Results
-from mvformula.inference.accuracy import Trial
+from mvformula.inference.accuracy.confusion import Confusion, confusion_in, most_probable
+from mvformula.inference.accuracy.judged import Judged
+from mvformula.inference.accuracy.measures import Trial
+from mvformula.inference.accuracy.ranking import Predictions
 from mvformula.inference.capabilities import Classes, Numbers, Predicts, Transforms
-from mvformula.inference.confusion import Confusion, confusion_in, most_probable
-from mvformula.inference.folds import Folds
-from mvformula.inference.held_out import RegressionValidation, Validation
-from mvformula.inference.judged import Judged
-from mvformula.inference.ranking import Predictions
-from mvformula.inference.validation import Validator
+from mvformula.inference.validation.folds import Folds
+from mvformula.inference.validation.held_out import RegressionValidation, Validation
+from mvformula.inference.validation.validator import Validator
 
 Transformer = TypeVar("Transformer", bound=Transforms, covariant=True)
 Predictor = TypeVar("Predictor", bound=Predicts, covariant=True)

@@ -32,10 +32,10 @@ from mvformula.framework.model import ANALYSES, Model
 from mvformula.framework.options import Options
 from mvformula.framework.printout import Printout, Tables
 from mvformula.framework.weighted import weight_checks, weighted_report, weighted_table
-from mvformula.inference.bootstrap import Bootstrap, Names
 from mvformula.inference.capabilities import Quantity, Reads, Resamples
 from mvformula.inference.checks import Check
-from mvformula.inference.resampler import Estimates, Resampler
+from mvformula.inference.resampling.bootstrap import Bootstrap, Names
+from mvformula.inference.resampling.resampler import Estimates, Resampler
 from mvformula.inference.tests import make_tests
 from mvformula.locale import say, write
 from mvformula.locale.voice import speaking

@@ -13,8 +13,8 @@ from mvformula.design.replay import AbsentVariableError
 from mvformula.errors import DataError, NotApplicableError, listed
 from mvformula.framework.abilities import Transforming
 from mvformula.framework.options import Options
-from mvformula.inference.bootstrap import Bootstrap
 from mvformula.inference.contingency import chi_square_scale
+from mvformula.inference.resampling.bootstrap import Bootstrap
 from mvformula.inference.tests import make_tests
 
 

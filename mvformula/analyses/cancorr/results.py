@@ -13,7 +13,7 @@ from mvformula.design.sample import Sample
 from mvformula.errors import check_choice, check_number
 from mvformula.framework.abilities import Predicting
 from mvformula.framework.options import Options
-from mvformula.inference.permutation import permutation_tests
+from mvformula.inference.resampling.permutation import permutation_tests
 from mvformula.numerics.canonical import correlations
 from mvformula.numerics.qr import partial_out
 from mvformula.numerics.ridge import shrunk_whitening

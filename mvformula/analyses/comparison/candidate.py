@@ -15,7 +15,7 @@ from mvformula.framework.abilities import Predicting
 from mvformula.framework.options import Options
 from mvformula.framework.printout import Compared
 from mvformula.framework.results import Results
-from mvformula.inference.validation import Validator
+from mvformula.inference.validation.validator import Validator
 from mvformula.locale import Wording, say
 from mvformula.locale.names import Glossary
 

@@ -19,7 +19,7 @@ from mvformula.errors import OptionError
 from mvformula.framework.caveats import rows_left_out
 from mvformula.framework.results import Results
 from mvformula.framework.weighted import weight_facts, weighted_report
-from mvformula.inference.held_out import RegressionValidation, Validation
+from mvformula.inference.validation.held_out import RegressionValidation, Validation
 from mvformula.locale import Wording, say
 from mvformula.locale.names import Glossary
 from mvformula.output.cells import Kind

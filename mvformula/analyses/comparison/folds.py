@@ -11,9 +11,9 @@ from mvformula.arrays import Floats, Foreign
 from mvformula.design.weights import Weights
 from mvformula.errors import DataError, NotApplicableError
 from mvformula.inference.capabilities import Classes
-from mvformula.inference.folds import Scheme
-from mvformula.inference.held_out import RegressionValidation, Validation
-from mvformula.inference.validation import Scores, Validator
+from mvformula.inference.validation.folds import Scheme
+from mvformula.inference.validation.held_out import RegressionValidation, Validation
+from mvformula.inference.validation.validator import Scores, Validator
 
 
 class Validated(NamedTuple):

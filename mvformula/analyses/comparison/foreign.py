@@ -25,9 +25,9 @@ from mvformula.design.weight_scale import WeightSums
 from mvformula.errors import DataError, NotApplicableError
 from mvformula.formula.terms import Formula
 from mvformula.formula.variables import Variable
+from mvformula.inference.accuracy.confusion import confusion_in
 from mvformula.inference.capabilities import Classes, Numbers
-from mvformula.inference.confusion import confusion_in
-from mvformula.inference.validation import Validator
+from mvformula.inference.validation.validator import Validator
 from mvformula.locale import say
 from mvformula.locale.names import Entry, Glossary
 from mvformula.numerics.moments import Moments

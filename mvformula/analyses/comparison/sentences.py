@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 
 from mvformula.analyses.comparison.candidate import Outline
-from mvformula.inference.folds import Scheme
+from mvformula.inference.validation.folds import Scheme
 from mvformula.locale import Wording, say
 from mvformula.locale.fields import first_few
 

@@ -11,7 +11,7 @@ from mvformula.analyses.discriminant.solution import DiscriminantSolution
 from mvformula.arrays import Array, Label
 from mvformula.design.rows import Rows
 from mvformula.design.sample import Sample
-from mvformula.inference.confusion import most_probable
+from mvformula.inference.accuracy.confusion import most_probable
 from mvformula.locale import Wording, say
 from mvformula.output.table import Table
 

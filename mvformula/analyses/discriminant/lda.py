@@ -15,9 +15,9 @@ from mvformula.analyses.discriminant.stepwise import ENTERED, StepwiseSelection,
 from mvformula.arrays import Label
 from mvformula.errors import NotApplicableError, OptionError
 from mvformula.framework.abilities import Transforming
-from mvformula.inference.folds import Folds
-from mvformula.inference.permutation import permutation_tests
+from mvformula.inference.resampling.permutation import permutation_tests
 from mvformula.inference.tests import ratio_tests, wilks_tests
+from mvformula.inference.validation.folds import Folds
 from mvformula.numerics.canonical import correlations, without_dust
 from mvformula.numerics.degrees import Degrees
 from mvformula.numerics.effects import term_effects

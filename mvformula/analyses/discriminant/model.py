@@ -30,7 +30,7 @@ from mvformula.errors import DataError, OptionError, listed
 from mvformula.formula.terms import Formula, Term, keys_of, parse
 from mvformula.framework.model import Model, R, short_form
 from mvformula.inference.capabilities import Classes, Quantity
-from mvformula.inference.held_out_levels import level_weights, predict_unseen
+from mvformula.inference.validation.held_out_levels import level_weights, predict_unseen
 from mvformula.numerics.moments import Moments
 from mvformula.progress import progress
 

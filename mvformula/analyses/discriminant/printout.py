@@ -28,10 +28,10 @@ from mvformula.framework.answers import dummied, dummy_facts, dummy_sentences
 from mvformula.framework.printout import Compared, Printout, Tables, set_aside_fact, set_aside_sentence, with_headings
 from mvformula.framework.weighted import weighted_heading
 from mvformula.inference import assumptions
-from mvformula.inference.accuracy import Accuracy, Trial
+from mvformula.inference.accuracy.measures import Accuracy, Trial
+from mvformula.inference.accuracy.roc import roc
 from mvformula.inference.checks import Check
-from mvformula.inference.folds import scheme_of
-from mvformula.inference.roc import roc
+from mvformula.inference.validation.folds import scheme_of
 from mvformula.locale import Wording, named, say
 from mvformula.output.cells import Kind
 from mvformula.output.summary import Fact

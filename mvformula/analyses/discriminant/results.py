@@ -12,12 +12,12 @@ from mvformula.design.relearning import span_is_fixed
 from mvformula.errors import DataError, NotApplicableError
 from mvformula.framework.abilities import Classifying
 from mvformula.framework.findings import finding
+from mvformula.inference.accuracy.confusion import Confusion
+from mvformula.inference.accuracy.ranking import Area
 from mvformula.inference.checks import announce
-from mvformula.inference.confusion import Confusion
-from mvformula.inference.folds import Folds
-from mvformula.inference.held_out import TwoGroups
 from mvformula.inference.homogeneity import Homogeneity, homogeneity
-from mvformula.inference.ranking import Area
+from mvformula.inference.validation.folds import Folds
+from mvformula.inference.validation.held_out import TwoGroups
 from mvformula.locale import Wording, named, say
 from mvformula.records import record
 

@@ -6,7 +6,7 @@ import pandas as pd
 from mvformula.analyses.manova.hypotheses import Hypotheses
 from mvformula.design.rows import Rows
 from mvformula.formula.terms import Term
-from mvformula.inference.permutation import permutation_tests
+from mvformula.inference.resampling.permutation import permutation_tests
 from mvformula.memory import check_fits
 
 

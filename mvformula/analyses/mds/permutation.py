@@ -17,7 +17,7 @@ from mvformula.analyses.mds.stress import Scaling, Stress
 from mvformula.arrays import Array, Floats
 from mvformula.design.sample import Sample
 from mvformula.errors import NotApplicableError, TooLargeError
-from mvformula.inference.permutation import repeats_of
+from mvformula.inference.resampling.permutation import repeats_of
 from mvformula.inference.tests import make_tests
 from mvformula.progress import Meter, progress
 

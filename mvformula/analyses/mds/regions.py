@@ -10,7 +10,7 @@ import pandas as pd
 
 from mvformula.arrays import Foreign
 from mvformula.errors import DataError
-from mvformula.inference.bootstrap import Bootstrap
+from mvformula.inference.resampling.bootstrap import Bootstrap
 from mvformula.locale import Wording, say
 from mvformula.locale.voice import speaking
 from mvformula.output.defaults import voice_for

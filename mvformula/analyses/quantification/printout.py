@@ -15,9 +15,9 @@ from mvformula.analyses.quantification.solution import AXES_SHOWN
 from mvformula.arrays import Foreign, Label
 from mvformula.framework.printout import Compared, Printout, Tables, set_aside_fact, set_aside_sentence, with_headings
 from mvformula.framework.weighted import weighted_heading
+from mvformula.inference.accuracy.roc import roc
 from mvformula.inference.assumptions import tied_axes
 from mvformula.inference.checks import Check
-from mvformula.inference.roc import roc
 from mvformula.locale import Wording, first_few, named, say
 from mvformula.output.cells import Kind
 from mvformula.output.summary import Fact

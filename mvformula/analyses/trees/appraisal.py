@@ -8,9 +8,9 @@ from mvformula.analyses.trees.cart import Cart
 from mvformula.analyses.trees.chaid import Chaid
 from mvformula.analyses.trees.results import TreeResults
 from mvformula.analyses.trees.validation import MOST_ROWS_VALIDATED
-from mvformula.inference.accuracy import Accuracy, Trial
-from mvformula.inference.folds import scheme_of
-from mvformula.inference.ranking import Area
+from mvformula.inference.accuracy.measures import Accuracy, Trial
+from mvformula.inference.accuracy.ranking import Area
+from mvformula.inference.validation.folds import scheme_of
 from mvformula.locale import Wording, say
 
 OVERFIT, SMALLEST_LEAF = 0.1, 5

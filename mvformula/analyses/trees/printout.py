@@ -13,8 +13,8 @@ from mvformula.analyses.trees.surrogates import MOST_SURROGATES
 from mvformula.analyses.trees.tables import TreeTables
 from mvformula.analyses.trees.validation import MOST_ROWS_VALIDATED, TreeValidation
 from mvformula.framework.printout import Compared, Printout, Tables
+from mvformula.inference.accuracy.roc import roc
 from mvformula.inference.checks import Check
-from mvformula.inference.roc import roc
 from mvformula.locale import Wording, say
 from mvformula.output.summary import Fact
 

@@ -14,7 +14,7 @@ from mvformula.data.levels import level_key
 from mvformula.design.replay import Unseen
 from mvformula.errors import NotApplicableError, OptionError, listed
 from mvformula.framework.findings import finding
-from mvformula.inference.confusion import Confusion, confusion_in, most_probable
+from mvformula.inference.accuracy.confusion import Confusion, confusion_in, most_probable
 from mvformula.locale import write
 
 

@@ -20,10 +20,10 @@ from mvformula.design.sample import Sample
 from mvformula.errors import NotApplicableError, check_choice
 from mvformula.framework.abilities import Classifying
 from mvformula.framework.findings import finding
-from mvformula.inference.bootstrap import Bootstrap
 from mvformula.inference.capabilities import Classes
-from mvformula.inference.held_out import RegressionValidation, Validation
-from mvformula.inference.validation import Validator
+from mvformula.inference.resampling.bootstrap import Bootstrap
+from mvformula.inference.validation.held_out import RegressionValidation, Validation
+from mvformula.inference.validation.validator import Validator
 
 
 class _Grower(Protocol):

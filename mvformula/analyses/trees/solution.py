@@ -13,8 +13,8 @@ from mvformula.analyses.trees.options import Method
 from mvformula.analyses.trees.predictors import TreePredictor, values_of
 from mvformula.arrays import Array, Bools, Floats, Ints
 from mvformula.design.sample import Sample
+from mvformula.inference.accuracy.confusion import most_probable
 from mvformula.inference.capabilities import Classes, Numbers, Quantity
-from mvformula.inference.confusion import most_probable
 from mvformula.locale import say
 from mvformula.records import record
 

@@ -20,7 +20,7 @@ from mvformula.analyses.trees.validation import (
 )
 from mvformula.errors import NotApplicableError, check_choice, check_number
 from mvformula.framework.findings import finding, restore_findings
-from mvformula.inference.held_out import TwoGroups
+from mvformula.inference.validation.held_out import TwoGroups
 
 NO_FOLDS_ON_DASK = "Pruning by cross-validation needs all rows in memory. On a Dask frame, prune by a cp of cp_table."
 

@@ -17,8 +17,8 @@ from mvformula.analyses.trees.tallies import merged
 from mvformula.arrays import Floats, Ints
 from mvformula.design.rows import Rows
 from mvformula.design.weights import Weights
-from mvformula.inference.confusion import most_probable
-from mvformula.inference.held_out import Fold
+from mvformula.inference.accuracy.confusion import most_probable
+from mvformula.inference.validation.held_out import Fold
 from mvformula.progress import progress
 from mvformula.records import record
 

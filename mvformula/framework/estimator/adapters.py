@@ -18,8 +18,8 @@ from mvformula.errors import DataError, NotApplicableError, OptionError, check_c
 from mvformula.framework.abilities import Classifying, Predicting
 from mvformula.framework.estimator.base import Estimator, blank_model, parameter_name
 from mvformula.framework.model import ANALYSES
+from mvformula.inference.accuracy.confusion import most_probable
 from mvformula.inference.capabilities import Transforms
-from mvformula.inference.confusion import most_probable
 
 _MOST_GUESSED_CLASSES = 20
 

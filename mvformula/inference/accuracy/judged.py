@@ -1,10 +1,10 @@
 """The measures of accuracy that a fit and its cross-validation share."""
 
 from mvformula.arrays import Label
-from mvformula.inference.accuracy import Accuracy, Trial
-from mvformula.inference.confusion import Confusion
-from mvformula.inference.ranking import Predictions
-from mvformula.inference.roc import ROC
+from mvformula.inference.accuracy.confusion import Confusion
+from mvformula.inference.accuracy.measures import Accuracy, Trial
+from mvformula.inference.accuracy.ranking import Predictions
+from mvformula.inference.accuracy.roc import ROC
 from mvformula.output.printed import ReportedFrame
 
 

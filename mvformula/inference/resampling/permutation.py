@@ -14,8 +14,8 @@ from scipy.linalg import lapack
 from mvformula.arrays import Array, Floats, Ints
 from mvformula.design.weights import Weights
 from mvformula.errors import NotApplicableError, TooLargeError
+from mvformula.inference.resampling.weighted_shuffles import weighted_squares
 from mvformula.inference.tests import MULTIVARIATE_TESTS, make_tests
-from mvformula.inference.weighted_shuffles import weighted_squares
 from mvformula.memory import check_fits
 from mvformula.progress import progress
 

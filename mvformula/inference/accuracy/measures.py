@@ -7,9 +7,9 @@ import pandas as pd
 
 from mvformula.arrays import Floats, Foreign, Label
 from mvformula.errors import check_level
-from mvformula.inference.confusion import Confusion
-from mvformula.inference.ranking import Area, Predictions
-from mvformula.inference.rates import MEASURES, rates
+from mvformula.inference.accuracy.confusion import Confusion
+from mvformula.inference.accuracy.ranking import Area, Predictions
+from mvformula.inference.accuracy.rates import MEASURES, rates
 from mvformula.locale import Wording, say
 from mvformula.locale.names import Glossary
 from mvformula.output.printed import ReportedFrame

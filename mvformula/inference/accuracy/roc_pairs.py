@@ -7,8 +7,8 @@ from mvformula.arrays import Ints
 from mvformula.caller import warn
 from mvformula.data.levels import level_key
 from mvformula.errors import DataError, DataWarning, NotApplicableError, OptionError, listed
-from mvformula.inference.ranking import Influence, Ranking
-from mvformula.inference.roc import ROC
+from mvformula.inference.accuracy.ranking import Influence, Ranking
+from mvformula.inference.accuracy.roc import ROC
 from mvformula.inference.tests import make_tests
 from mvformula.locale import Wording, english, say
 from mvformula.output.printed import ReportedFrame

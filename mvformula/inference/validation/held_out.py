@@ -13,11 +13,11 @@ from scipy import special
 from mvformula.arrays import Array, Floats, Foreign, Ints, Label, Places
 from mvformula.design.sample import Sample
 from mvformula.design.weights import Weights
-from mvformula.inference.accuracy import Trial
+from mvformula.inference.accuracy.confusion import Confusion, most_probable
+from mvformula.inference.accuracy.judged import Judged
+from mvformula.inference.accuracy.measures import Trial
+from mvformula.inference.accuracy.ranking import Area, Predictions, Ranking
 from mvformula.inference.capabilities import Classes, Numbers
-from mvformula.inference.confusion import Confusion, most_probable
-from mvformula.inference.judged import Judged
-from mvformula.inference.ranking import Area, Predictions, Ranking
 from mvformula.locale import Message, Wording, english, say
 from mvformula.locale.names import Glossary
 from mvformula.output.cells import Kind

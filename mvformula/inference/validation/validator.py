@@ -19,11 +19,11 @@ from mvformula.design.sample import Sample
 from mvformula.design.weights import Weights
 from mvformula.errors import DataError, DataWarning, NotApplicableError, OptionError, listed
 from mvformula.formula.terms import keys_of
+from mvformula.inference.accuracy.confusion import Confusion, confusion_in
 from mvformula.inference.capabilities import Classes, Numbers, Predicts
-from mvformula.inference.confusion import Confusion, confusion_in
-from mvformula.inference.folds import Folds, Scheme, scheme_of
-from mvformula.inference.held_out import Fold, RegressionValidation, Validation, pool, rsquared_of
-from mvformula.inference.held_out_levels import level_weights, predict_unseen
+from mvformula.inference.validation.folds import Folds, Scheme, scheme_of
+from mvformula.inference.validation.held_out import Fold, RegressionValidation, Validation, pool, rsquared_of
+from mvformula.inference.validation.held_out_levels import level_weights, predict_unseen
 from mvformula.locale import say
 from mvformula.progress import progress
 

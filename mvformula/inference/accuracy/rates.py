@@ -4,8 +4,8 @@ import numpy as np
 from scipy import special
 
 from mvformula.arrays import Floats, Ints
-from mvformula.inference.confusion import Confusion, most_probable
-from mvformula.inference.ranking import Predictions
+from mvformula.inference.accuracy.confusion import Confusion, most_probable
+from mvformula.inference.accuracy.ranking import Predictions
 
 MEASURES = ("sensitivity", "specificity", "ppv", "npv")
 

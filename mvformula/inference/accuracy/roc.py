@@ -11,8 +11,8 @@ import pandas as pd
 from mvformula.arrays import Foreign, Label
 from mvformula.data.levels import level_key
 from mvformula.errors import DataError, NotApplicableError, OptionError, check_level, listed
-from mvformula.inference.accuracy import COLUMNS, Trial, area_row, interval_table, with_limits
-from mvformula.inference.ranking import Predictions, Ranking
+from mvformula.inference.accuracy.measures import COLUMNS, Trial, area_row, interval_table, with_limits
+from mvformula.inference.accuracy.ranking import Predictions, Ranking
 from mvformula.locale import Wording, say, write
 from mvformula.locale.voice import speaking
 from mvformula.output.defaults import voice_for

@@ -9,9 +9,9 @@ import pandas as pd
 from mvformula.arrays import Floats, Ints
 from mvformula.design.sample import Sample
 from mvformula.errors import DataError, MVFormulaError, check_level, check_number, check_seed
-from mvformula.inference.bootstrap import Bootstrap, Names
 from mvformula.inference.capabilities import Quantity
-from mvformula.inference.intervals import (
+from mvformula.inference.resampling.bootstrap import Bootstrap, Names
+from mvformula.inference.resampling.intervals import (
     correlation_limits,
     percentile_limits,
     stress_limits,

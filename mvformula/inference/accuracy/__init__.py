@@ -1,0 +1,1 @@
+"""How well classes are told apart: the confusion table, its rates, and ROC curves."""
