@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 
 from mvformula.arrays import Bools, Floats, Foreign, Ints
 from mvformula.data.columns import factor_of
 from mvformula.design.weights import Weights
+from mvformula.errors import check_choice, check_level
 from mvformula.locale import Wording, named, say
 from mvformula.numerics.moments import unbiased_divisor
 from mvformula.plotting import ink, layout
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 
     from mvformula.data.columns import Column
     from mvformula.design.sample import Sample
+
+Outline: TypeAlias = Literal["hull", "ellipse"] | None
 
 MOST_POINTS = 10_000
 _MOST_LEVELS_IN_LEGEND = 36
@@ -46,8 +49,12 @@ def scatter(
     alpha: float = 0.7,
     has_legend: bool = True,
     colour: ink.Colour | None = None,
-) -> None:
-    """Draw the sample's rows, with areas in proportion to their weights. Without `by`, they have one `colour`."""
+) -> Ints:
+    """Draw the sample's rows, with areas in proportion to their weights. Without `by`, they have one `colour`.
+
+    Return the codes of the groups that it tells apart.
+    """
+    codes = np.zeros(0, dtype=int)
     weights = sample.weights
     if len(np.unique(points.round(9), axis=0)) < len(points) / 2:
         points = points + np.random.default_rng(0).normal(size=points.shape) * np.ptp(points, axis=0).max() / 30
@@ -61,7 +68,7 @@ def scatter(
 
     if by is None:
         mark(slice(None), color=colour or ink.colour(0))
-        return
+        return codes
     name, column = by
     if column.levels is None and len(np.unique(column.values[sample.rows])) <= _MOST_CODES:
         column = factor_of(column)
@@ -87,6 +94,45 @@ def scatter(
         title = "" if column.levels is None else named(name)
         for handle in filter(None, layout.legend(ax, handles, labels, title).legend_handles):
             handle.update({"sizes": [30], "alpha": 1})
+    return codes
+
+
+def groups(
+    ax: Axes,
+    points: Floats,
+    sample: Sample,
+    by: tuple[Wording, Column],
+    outline: Outline = "hull",
+    level: float = 0.95,
+    shown: Ints | slice = slice(None),
+) -> None:
+    """Draw the `shown` rows by group, and on two dimensions outline all the rows of each. Numbers count as groups."""
+    check_choice("outline", outline, ("hull", "ellipse", None))
+    check_level(level)
+    column = factor_of(by[1])
+    told_apart = scatter(ax, points[shown], sample.take(shown), (by[0], column), alpha=0.9)
+    if outline is None or points.shape[1] != 2:
+        return
+    for code in told_apart:
+        own = np.flatnonzero(column.values[sample.rows] == code)
+        if outline == "hull":
+            hull(ax, points[own], code)
+        else:
+            ellipse(ax, points[own], sample.take(own).weighting, level, code)
+    if outline == "ellipse":
+        layout.remark(ax, say("plots.group_ellipses", percent=100 * level))
+
+
+def hull(ax: Axes, points: Floats, group: int) -> None:
+    """Shade the convex hull of a group's points. That of points in a line is the line."""
+    from scipy.spatial import ConvexHull, QhullError
+
+    try:
+        corners = points[ConvexHull(points).vertices]
+    except QhullError:
+        corners = points[np.argsort(points[:, np.ptp(points, axis=0).argmax()])[[0, -1]]]
+    ax.fill(*corners.T, facecolor=ink.colour(group), alpha=0.12, linewidth=0, zorder=0.5)
+    ax.plot(*np.vstack([corners, corners[:1]]).T, linewidth=1, zorder=0.6, **ink.line(group))
 
 
 def centre(ax: Axes, place: Floats, group: int) -> None:

@@ -95,6 +95,13 @@ class Distance(Printable):
         labels = self.roster.labels[points]
         return pd.DataFrame(pairs.block(self._condensed, points, points), labels, labels.to_flat_index())
 
+    def take(self, points: Ints) -> Distance:
+        """Return the distances among the points at some places. Unless that is all in order, they lose their origin."""
+        if np.array_equal(points, np.arange(len(self))):
+            return self
+        roster = PointLabels(self.roster.labels[points], self.roster.column, self.roster.length)
+        return Distance(pairs.subset(self._condensed, points), roster, from_similarities=self._from_similarities)
+
     def summary(self, shape: Literal["triangle", "square"] = "triangle", **options: Unpack[SummaryOptions]) -> Summary:
         """Print the matrix.
 

@@ -44,6 +44,12 @@ def block(condensed: Floats, first: Ints, second: Ints) -> Floats:
     return np.where(low == high, 0, condensed[point_count(condensed) * low - low * (low + 1) // 2 + high - low - 1])
 
 
+def subset(condensed: Floats, points: Ints) -> Floats:
+    """Return the pairs of the points at some places, in that order."""
+    check_pairs_fit(len(points), 1)
+    return condense(points, lambda first, second: block(condensed, first, second))
+
+
 def products(values: Floats) -> Floats:
     """Multiply the values of the two points of each pair."""
     return condense(values[:, None], lambda a, b: a @ b.T)

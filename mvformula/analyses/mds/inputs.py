@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import squareform
 
 from mvformula.analyses.distance.distances import Distance
 from mvformula.analyses.distance.given import PointRows
@@ -65,6 +64,4 @@ def among(weights: Distance, roster: PointLabels) -> Floats:
     """Return the weights of the pairs of a map's points, condensed."""
     places = roster.locate(weights.roster.entries, "pair_weights")
     roster.check_against(weights.roster, "pair_weights")
-    if np.array_equal(places, np.arange(len(weights))):
-        return weights.view()
-    return squareform(weights.among(places).to_numpy(), checks=False)
+    return weights.take(places).view()
