@@ -117,7 +117,7 @@ def test_every_shuffle_that_repeats_the_grouping_counts(name, gap):
 def test_ties_among_three_groups_far_apart():
     values = np.random.default_rng(0).normal(size=(6, 2)) + 1e4 * np.repeat([[0, 0], [1, 0], [0, 1]], 2, axis=0)
     res = mv.lda("g ~ .", pd.DataFrame(values, columns=[*"ab"]).assign(g=[*"uuvvww"]))
-    assert_close(res.permutation_test(499)["pvalue"], [(regroupings(499, [2, 2, 2]) + 1) / 500] * 4)
+    assert_close(res.permutation_test(499)["pvalue"], [6 / 90] * 4)
 
 
 @pytest.mark.parametrize("scale", [1, 100, 1_000_000])

@@ -7,7 +7,8 @@ from mvformula.analyses.discriminant.stepwise import StepwiseSelector
 from mvformula.arrays import Floats, Ints
 from mvformula.design.scatter import moments_of
 from mvformula.design.weights import Weights
-from mvformula.inference.resampling.permutation import ROUND_OFF, case_counts, permutation_pvalues, pvalues_of_orders
+from mvformula.inference.resampling.permutation import case_counts, permutation_pvalues, pvalues_of_orders
+from mvformula.inference.resampling.shuffles import ROUND_OFF
 from mvformula.inference.resampling.weighted_shuffles import weights_follow_first
 from mvformula.inference.tests import make_tests
 from mvformula.numerics.moments import Moments

@@ -9,7 +9,8 @@ import pandas as pd
 
 from mvformula.arrays import Floats, Ints
 from mvformula.design.weights import Weights
-from mvformula.inference.resampling.permutation import ROUND_OFF, case_counts, permutation_pvalues, pvalues_of_orders
+from mvformula.inference.resampling.permutation import case_counts, permutation_pvalues, pvalues_of_orders
+from mvformula.inference.resampling.shuffles import ROUND_OFF
 from mvformula.inference.tests import make_tests
 from mvformula.memory import check_fits
 

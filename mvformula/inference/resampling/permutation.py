@@ -11,22 +11,19 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.linalg import lapack
 
-from mvformula.arrays import Array, Floats, Ints
+from mvformula.arrays import Floats, Ints
 from mvformula.design.weights import Weights
 from mvformula.errors import NotApplicableError, TooLargeError
+from mvformula.inference.resampling.shuffles import BATCH_CELLS, ROUND_OFF, Shuffles, pvalues_of, spans
 from mvformula.inference.resampling.weighted_shuffles import weighted_squares
 from mvformula.inference.tests import MULTIVARIATE_TESTS, make_tests
 from mvformula.memory import check_fits
-from mvformula.progress import progress
 
 MOST_PERMUTED_CELLS = 200_000_000
 MOST_ADDED_CASES = 2_000_000
 """How far weights may raise the work of one shuffle above that of the rows, in cases."""
-ROUND_OFF = 1e-10
-"""How far the same correlation may differ between two shuffles."""
 _MOST_TABULATED_CASES = 999_999_999  # NumPy's hypergeometric draws go no further.
 _CASES_PER_CELL = 6  # What a cell of a table costs to draw, in cases shuffled.
-_BATCH_CELLS = 500_000
 _CLASSICAL = "With so many cases, the classical tests are accurate."
 
 Draw = Callable[[np.random.Generator, int], np.ndarray]
@@ -138,11 +135,7 @@ def pvalues_of_orders(
 ) -> Floats:
     """Count as `permutation_pvalues` does, where `criteria` takes a batch of orders of rows with `width` columns."""
     repeats_of(np.ones(length), width)
-
-    def draw(generator: np.random.Generator, size: int) -> Ints:
-        return np.array([generator.permutation(length) for _ in range(size)])
-
-    return _reaching(thresholds, criteria, draw, batch or max(_BATCH_CELLS // (length * width), 1), n, seed)
+    return Shuffles(length, n, seed).pvalues(thresholds, criteria, batch, width, slack=0)
 
 
 def permutation_pvalues(
@@ -160,29 +153,26 @@ def permutation_pvalues(
     `criteria` takes a batch of the products x'y of shuffled cases. The thresholds are the observed criteria less their
     round-off, so that a tie reaches them.
     """
-    draw, cells = _by_tables(y, x, counts) or _by_cases(y, x, counts)
-    size = batch or max(_BATCH_CELLS // max(cells, x.shape[1] * y.shape[1]), 1)
-    return _reaching(thresholds, criteria, draw, size, n, seed)
-
-
-def _reaching(
-    thresholds: Floats, criteria: Callable[[Array], ArrayLike], draw: Draw, size: int, n: int, seed: int | None
-) -> Floats:
-    generator, reached = np.random.default_rng(seed), np.ones(len(thresholds))
-    for start in progress(range(0, n, size), "Permutations"):
-        reached += (np.asarray(criteria(draw(generator, min(size, n - start)))) >= thresholds).sum(axis=0)
-    return reached / (n + 1)
-
-
-def _by_cases(y: np.ndarray, x: np.ndarray, counts: np.ndarray) -> tuple[Draw, int]:
-    """Return a way to draw products by shuffling every case, and the numbers that one shuffle takes."""
+    few = _all_shuffles(y, x, counts, n, seed)
+    if few is None and (tables := _by_tables(y, x, counts)):
+        (draw, cells), generator = tables, np.random.default_rng(seed)
+        size = batch or max(BATCH_CELLS // max(cells, x.shape[1] * y.shape[1]), 1)
+        null = np.concatenate([criteria(draw(generator, len(span))) for span in spans(n, size)])
+        return pvalues_of(thresholds, null, slack=0)
     cases = repeats_of(counts, x.shape[1] + y.shape[1])
     y, x = y[cases], x[cases]
+    size = batch or max(BATCH_CELLS // max(y.size, x.shape[1] * y.shape[1]), 1)
+    shuffles = Shuffles(len(cases), n, seed) if few is None else few
+    return shuffles.pvalues(thresholds, lambda orders: criteria(x.T @ y[orders]), size, slack=0)
 
-    def draw(generator: np.random.Generator, size: int) -> np.ndarray:
-        return np.asarray(x.T @ y[np.array([generator.permutation(len(y)) for _ in range(size)])])
 
-    return draw, y.size
+def _all_shuffles(y: Floats, x: Floats, counts: Ints, n: int, seed: int | None) -> Shuffles | None:
+    """Return every distinct shuffle of the cases, if the equal rows of either side leave no more than `n`."""
+    if counts.sum() > n:
+        return None
+    moved, fixed = (np.repeat(_kinds(side)[1], counts) for side in (y, x))
+    both = Shuffles(len(moved), n, seed, alike=moved), Shuffles(len(moved), n, seed, alike_places=fixed)
+    return min((each for each in both if each.tally.is_exact), key=len, default=None)
 
 
 def _by_tables(y: np.ndarray, x: np.ndarray, counts: np.ndarray) -> tuple[Draw, int] | None:
@@ -201,10 +191,16 @@ def _by_tables(y: np.ndarray, x: np.ndarray, counts: np.ndarray) -> tuple[Draw, 
     return draw, cells
 
 
-def _distinct(side: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _kinds(side: Floats) -> tuple[Ints, Ints]:
+    """Return the first row of each kind, and each row's kind."""
     rounded = (side / (np.abs(side).max(axis=0) + np.finfo(float).tiny)).round(12)
     _, first, places = np.unique(rounded, axis=0, return_index=True, return_inverse=True)
-    return side[first], np.bincount(places.ravel(), counts).astype(np.int64)
+    return first, places.ravel()
+
+
+def _distinct(side: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    first, kinds = _kinds(side)
+    return side[first], np.bincount(kinds, counts).astype(np.int64)
 
 
 def _random_table(generator: np.random.Generator, down: np.ndarray, across: np.ndarray) -> np.ndarray:

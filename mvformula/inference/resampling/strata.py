@@ -1,0 +1,33 @@
+"""Read the strata that confine a test's shuffles."""
+
+import numpy as np
+import pandas as pd
+
+from mvformula.arrays import Foreign, Ints
+from mvformula.data.labels import PointLabels, read_labels
+from mvformula.errors import DataError, OptionError, listed
+
+
+def strata_codes(strata: Foreign, labels: PointLabels | pd.Index, data: Foreign = None) -> Ints | None:
+    """Number each point's stratum, from the name of a column of `data`, a Series by label, or a list by position."""
+    if strata is None:
+        return None
+    roster = labels if isinstance(labels, PointLabels) else PointLabels(labels)
+    if isinstance(strata, str):
+        table = pd.DataFrame() if data is None else roster.rows_of(data, "data")
+        if strata not in table:
+            raise OptionError(f"There is no column '{strata}' for strata. Pass the strata themselves, as a Series.")
+        table = table[[strata]]
+    else:
+        if isinstance(strata, pd.Index | pd.api.extensions.ExtensionArray | range) or _is_foreign_series(strata):
+            strata = np.array(list(strata), dtype=object)
+        table = roster.rows_of(strata, "strata")
+    codes = np.column_stack([read_labels(cells)[0] for _, cells in table.items()])
+    if (blank := (codes < 0).any(axis=1)).any():
+        raise DataError(f"There is no stratum for {listed(roster.labels[blank])}. Give each one, or leave it out.")
+    return np.unique(codes, axis=0, return_inverse=True)[1].ravel()
+
+
+def _is_foreign_series(given: Foreign) -> bool:
+    """Say whether this is a column of another library, such as polars, which has no index."""
+    return not isinstance(given, pd.Series | np.ndarray) and len(getattr(given, "shape", ())) == 1
