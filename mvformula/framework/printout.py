@@ -65,6 +65,8 @@ class Printout(ABC, Generic[R]):
     """Functions of the Results and an Axes or None, each named after its kind of plot. See `usual_plot`."""
     of_subjects = False
     """Whether a weight belongs to a subject, who may have several rows of the user's table."""
+    by_shuffles = False
+    """Whether its p-values come from shuffles, which allow for sampling weights in their own way."""
 
     def __init__(self, results: R) -> None:
         self.results = results

@@ -176,7 +176,8 @@ class Results(Printable, statsmodels_base.Results, Generic[Asked, Solution]):  #
         return self.model.facts()
 
     def _summary_of(self, tables: Tables, options: SummaryOptions) -> Summary:
-        noted = {name: partial(weighted_table, self.design, build) for name, build in tables.items()}
+        by_shuffles = self.printout.by_shuffles
+        noted = {name: partial(weighted_table, self.design, build, by_shuffles) for name, build in tables.items()}
         facts = [*self._data_facts(), *self.printout.facts()]
         return Summary(self.printout.title, facts, noted, glossary=self.design.glossary, **options)
 
@@ -231,7 +232,10 @@ class Results(Printable, statsmodels_base.Results, Generic[Asked, Solution]):  #
         """
         design, printout = self.design, self.printout
         opening, *found = printout.sentences()
-        found = [*printout.left_out(design), *weighted_report(design, found, printout.of_subjects)]
+        found = [
+            *printout.left_out(design),
+            *weighted_report(design, found, printout.of_subjects, printout.by_shuffles),
+        ]
         sentences = [opening, *found, *printout.caveats(self.flagged)]
         return prose(sentences, design.glossary, labels, lang)
 
@@ -374,8 +378,11 @@ class Results(Printable, statsmodels_base.Results, Generic[Asked, Solution]):  #
             way_out = " See permutation_test()." * hasattr(self, "permutation_test")
             raise NotApplicableError(f"{model.name} has no estimates to bootstrap.{way_out}")
         return self._resampler(
-            fitted.estimates(), lambda sample: model.resample(self.rows.on(sample), fitted), model.strata(fitted)
+            fitted.estimates(), lambda sample: model.resample(self.rows.on(sample), fitted), self._resampling_strata()
         ).run(n, level, seed, [*model.facts(), *model.resample_facts(fitted)])
+
+    def _resampling_strata(self) -> Ints | None:
+        return self.model.strata(self.solution)
 
     def _resampler(self, estimates: Estimates, refit: Callable[[Sample], Estimates], strata: Ints | None) -> Resampler:
         frames = {quantity: self._labelled(quantity, values) for quantity, values in estimates.items()}

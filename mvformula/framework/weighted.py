@@ -45,22 +45,26 @@ def weighted_heading(design: Design, heading: Wording) -> Wording:
     return say("fit.weighted", heading=heading) if design.weight_scale.is_unequal else heading
 
 
-def weight_notes(design: Design, frame: pd.DataFrame) -> list[Wording]:
+def weight_notes(design: Design, frame: pd.DataFrame, by_shuffles: bool = False) -> list[Wording]:
     """If a frame has p-values, say how they were corrected, and why any is blank."""
     if not design.weight_scale.is_unequal or "pvalue" not in frame.columns or frame.empty:
         return []
+    if by_shuffles:
+        return [say("fit.shuffled")]
     tests = frame.reindex(columns=["value", "df_num", "pvalue"])
     blank = (tests["value"].notna() & (tests["df_num"] > 0) & tests["pvalue"].isna()).any()
     return [say("fit.corrected"), *[say("fit.blank_tests")] * bool(blank)]
 
 
-def weighted_table(design: Design, build: Callable[[], Table]) -> Table:
+def weighted_table(design: Design, build: Callable[[], Table], by_shuffles: bool = False) -> Table:
     """Build a table, with those notes."""
     table = build()
-    return table.noted(*weight_notes(design, table.frame))
+    return table.noted(*weight_notes(design, table.frame, by_shuffles))
 
 
-def weighted_report(design: Design, sentences: list[Wording], of_subjects: bool = False) -> list[Wording]:
+def weighted_report(
+    design: Design, sentences: list[Wording], of_subjects: bool = False, by_shuffles: bool = False
+) -> list[Wording]:
     """Put the weights before a report's results, and drop any sentence on a `test` that they leave blank."""
     if design.weights is None:
         return sentences
@@ -69,7 +73,9 @@ def weighted_report(design: Design, sentences: list[Wording], of_subjects: bool 
     if not design.weight_scale.is_unequal:
         return [*stated, *sentences]
     pvalues = list(map(_pvalue, sentences))
-    stated += [say("fit.tests_corrected")] * any(each is not None for each in pvalues)
+    stated += [say("fit.shuffled" if by_shuffles else "fit.tests_corrected")] * any(
+        each is not None for each in pvalues
+    )
     kept = [sentence for sentence, each in zip(sentences, pvalues, strict=True) if each is None or not np.isnan(each)]
     return [*stated, *[say("fit.untested")] * (len(kept) < len(sentences)), *kept]
 

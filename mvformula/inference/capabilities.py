@@ -39,6 +39,10 @@ class Numbers:
         """Return the responses, a column each."""
         return sample.matrix(self.coding)[:, self.kept]
 
+    def baselines(self, variances: Floats) -> Floats:
+        """Return what each response's squared error is set against, for an R² that is averaged over them."""
+        return variances
+
 
 @record
 class Classes:

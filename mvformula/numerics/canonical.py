@@ -1,4 +1,4 @@
-"""The one eigenproblem behind canonical correlation, discriminant functions and MANOVA, and its sign rule."""
+"""The one eigenproblem behind canonical correlation, discriminant functions, MANOVA and RDA, and its sign rule."""
 
 from dataclasses import dataclass, replace
 
@@ -36,10 +36,13 @@ def canonical_axes(triangle: QRFactor, predictors: slice, responses: slice) -> C
     return replace(axes, predictor_weights=triangle.inverse[predictors, predictors] @ axes.predictor_weights)
 
 
-def axes_of(hypothesis: Floats, whitening: Floats) -> CanonicalAxes:
-    """Solve for a root of H, and a matrix that whitens E. The predictors' weights are over the root's rows."""
-    left, singular, right = np.linalg.svd(hypothesis @ whitening, full_matrices=False)
-    return CanonicalAxes(singular**2, whitening @ right.T, left)
+def axes_of(hypothesis: Floats, whitening: Floats | None = None) -> CanonicalAxes:
+    """Solve for a root of H, and a matrix that whitens E. The predictors' weights are over the root's rows.
+
+    With no whitening, E is the identity, and the axes are those of redundancy analysis.
+    """
+    left, singular, right = np.linalg.svd(hypothesis if whitening is None else hypothesis @ whitening, False)
+    return CanonicalAxes(singular**2, right.T if whitening is None else whitening @ right.T, left)
 
 
 def correlations(root: Floats, other: Floats) -> Floats:

@@ -184,7 +184,7 @@ class Fold(NamedTuple):
 def rsquared_of(errors: Floats, outcome: Numbers, sample: Sample, weights: Floats) -> Floats:
     """Set mean squared errors against the variance of each response."""
     observed = outcome.observed(sample)
-    variances = weights @ (observed - np.average(observed, 0, weights)) ** 2 / weights.sum()
+    variances = outcome.baselines(weights @ (observed - np.average(observed, 0, weights)) ** 2 / weights.sum())
     return np.asarray(1 - errors / np.where(variances > 0, variances, np.nan))
 
 
