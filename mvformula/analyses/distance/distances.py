@@ -16,12 +16,13 @@ from mvformula.analyses.distance.origin import DistanceOrigin
 from mvformula.arrays import Array, Floats, Foreign, Ints
 from mvformula.caller import is_called_through
 from mvformula.data.labels import PointLabels
-from mvformula.errors import DataError, check_choice, check_number
+from mvformula.errors import DataError, NotApplicableError, check_choice, check_number, listed
 from mvformula.locale import say
 from mvformula.locale.names import Glossary
 from mvformula.locale.voice import speaking
 from mvformula.output.cells import Kind
 from mvformula.output.defaults import voice_for
+from mvformula.output.printed import PrintedFrame
 from mvformula.output.summary import Printable, Summary, SummaryOptions
 from mvformula.output.table import Table
 from mvformula.plotting import canvas
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_CELLS_ACROSS = 1_000
+_WITH_SIMILARITY = ("braycurtis", "jaccard", "hamming", "gower", "cosine", "correlation")
 
 
 class Distance(Printable):
@@ -70,6 +72,21 @@ class Distance(Printable):
     def matrix(self) -> pd.DataFrame:
         """The square matrix."""
         return pd.DataFrame(self._square(), self.labels, self.labels, copy=False)
+
+    @property
+    def similarity(self) -> PrintedFrame:
+        """The square matrix of 1 − d, for metrics that have one. Its `summary()` is a table for a paper."""
+        asked = self.origin.measurement
+        if not (self._from_similarities or (asked and asked.metric in _WITH_SIMILARITY)):
+            fault = f"metric='{asked.metric}' has no upper limit" if asked else "These distances have no known limit"
+            raise NotApplicableError(
+                f"{fault}, so 1 - d is no similarity. The metrics that have one are {listed(_WITH_SIMILARITY)}. "
+                "For distances that run from 0 to 1, take 1 - d.matrix."
+            )
+        pairs.check_pairs_fit(len(self), 4)
+        notes = [say("distance.similarity_note", metric=asked.name)] if asked else []
+        table = Table(say("distance.similarity"), 1 - self.matrix, "bounded", notes)
+        return PrintedFrame.of(table, self._glossary, name="similarities")
 
     @property
     def shape(self) -> tuple[int, int]:

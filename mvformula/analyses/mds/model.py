@@ -31,8 +31,8 @@ class MDS(MDSOptions, OnDistances[MapSolution, MDSResults]):
     method : {"metric", "nonmetric", "classical"}
     ndim : int
         The number of dimensions.
-    level : {"ratio", "interval"}, optional
-        For a metric fit; ratio by default.
+    level : {"ratio", "interval", "absolute"}, optional
+        For a metric fit: the input is fitted up to a factor (the default), up to a line, or as it is.
     ties : {"primary", "secondary"}, optional
         For a non-metric fit: whether equal inputs may differ in the map (the default), or should stay equal.
     add : {"cailliez", "lingoes"}, optional

@@ -26,7 +26,7 @@ class MDSOptions(DistanceOptions):
     formula: Foreign = field(kw_only=False)
     method: Literal["classical", "metric", "nonmetric"] = field(default="metric", kw_only=False)
     ndim: int = field(default=2, kw_only=False)
-    level: Literal["ratio", "interval"] | None = None
+    level: Literal["ratio", "interval", "absolute"] | None = None
     ties: Literal["primary", "secondary"] | None = None
     add: Literal["cailliez", "lingoes"] | None = None
     n_starts: int | None = None

@@ -57,7 +57,10 @@ def permutation_test(problem: Problem, n: int, seed: int | None) -> pd.DataFrame
         if options.method == "classical":
             return assess(data, Gram(data.given, weights).points(options.ndim, 1e-6)[1], weights)[0].stress
         with Meter("Lowering stress") as meter:
-            return smacof.minimise(data, smacof.classical_start(data, weights, options.ndim), 1e-4, 200, meter).stress
+            run = smacof.minimise(
+                data.scale_free, smacof.classical_start(data, weights, options.ndim), 1e-4, 200, meter
+            )
+        return float(data.once_in_units(run.stress))
 
     # The observed data gets the same single, quick start as the shuffles, which keeps the test exact.
     observed = stress_of(shuffled(lambda values: values))

@@ -41,13 +41,14 @@ def assess(loss: Stress, points: Floats, allowances: Floats) -> tuple[MapQuality
     spread, linear = squares - total * mean**2, slope * (loss.dot(loss.given, values) - mean * loss.dot(loss.given))
     error = loss.subtract_fit(values)
     stress, fitted = float(np.sqrt(error / squares)), distances - values[some]
-    # Every fit but the ratio one has a constant, so its squared correlation is the share that it explains.
-    explained = linear if loss.kind == "ratio" else spread - error
+    # Every fit but the ratio and absolute ones has a constant, so its squared correlation is the share that it explains.
+    explained = linear if loss.scale_free.kind == "ratio" else spread - error
     rsquared = float(np.clip(explained / spread, 0, 1)) if spread > 1e-12 * squares else 1.0
 
     inputs, which = distinct(loss.given[some])
     # Least squares shrinks the fit; at the optimum, points are drawn toward the unshrunk one.
-    transformation = Transformation(inputs, np.bincount(which, fitted) / np.bincount(which) / (1 - stress**2))
+    shrinkage = 1 if loss.kind == "absolute" else 1 - stress**2
+    transformation = Transformation(inputs, np.bincount(which, fitted) / np.bincount(which) / shrinkage)
     grades = [len(np.unique(np.round(100 * values / values.max()))) for values in (distances, inputs)]
 
     shares = worst = share = known = None

@@ -76,7 +76,7 @@ class Remapper:
             return True
         if problem.options.method != "classical":
             with Meter("Lowering stress") as meter:
-                roomy = smacof.minimise(problem.loss, roomy, _TOLERANCE, _MOST_STEPS, meter).points
+                roomy = smacof.minimise(problem.loss.scale_free, roomy, _TOLERANCE, _MOST_STEPS, meter).points
         squares = smacof.on_principal_axes(roomy, weights)[:, -2:] ** 2
         variances = np.average(squares, axis=0, weights=weights) + 1e-12 * squares.max()
         # Heavy tails make variances less sure than the normal theory says.
@@ -109,7 +109,7 @@ class Remapper:
         loss = Stress(given, pairs.products(weights), self.problem.options.kind, self._twins(weights, drawn))
         fit = self._classical if self.problem.options.method == "classical" else self._by_smacof
         points, stress = fit(loss, weights, drawn, distances[:, drawn])
-        return self.estimates(laid_over(points, self.points, self.problem.weights), stress)
+        return self.estimates(laid_over(points, self.points, self.problem.weights, loss.kind != "absolute"), stress)
 
     def _distances(self, weights: Floats) -> Floats:
         """Measure all the rows with what the metric learns from the drawn ones."""
@@ -144,16 +144,17 @@ class Remapper:
 
     def _by_smacof(self, loss: Stress, weights: Floats, drawn: Bools, distances: Floats) -> tuple[Floats, float]:
         with Meter("Lowering stress") as meter:
-            run = smacof.minimise(loss, self.points[drawn], _TOLERANCE, _MOST_STEPS, meter)
-        points, targets = np.empty_like(self.points), assess(loss, run.points, weights)[1].targets(distances[~drawn])
-        points[drawn] = run.points
+            run = smacof.minimise(loss.scale_free, self.points[drawn], _TOLERANCE, _MOST_STEPS, meter)
+        own = loss.in_units(run.points) if loss.kind == "absolute" else run.points
+        points, targets = np.empty_like(self.points), assess(loss, own, weights)[1].targets(distances[~drawn])
+        points[drawn] = own
         if len(targets):
-            points[~drawn] = placement.by_majorisation(targets, run.points, weights, _PLACED_WITHIN)
-        return points, run.stress
+            points[~drawn] = placement.by_majorisation(targets, own, weights, _PLACED_WITHIN)
+        return points, float(loss.once_in_units(run.stress))
 
 
-def laid_over(points: Floats, target: Floats, weights: Floats) -> Floats:
-    """Shift, turn, mirror and scale a map to fit a centred target, by weighted least squares."""
+def laid_over(points: Floats, target: Floats, weights: Floats, may_scale: bool = True) -> Floats:
+    """Shift, turn, mirror and perhaps scale a map to fit a centred target, by weighted least squares."""
     points = points - np.average(points, axis=0, weights=weights)
     turn, overlap = orthogonal_procrustes(points * weights[:, None], target)
-    return np.asarray(points @ turn * overlap / (weights @ points**2).sum())
+    return np.asarray(points @ turn * (overlap / (weights @ points**2).sum() if may_scale else 1))

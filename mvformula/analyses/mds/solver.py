@@ -1,7 +1,5 @@
 """Find a map, by each method."""
 
-import numpy as np
-
 from mvformula.analyses.distance import pairs
 from mvformula.analyses.mds import smacof, starts
 from mvformula.analyses.mds.classical import Gram
@@ -35,8 +33,7 @@ def _by_smacof(problem: Problem, roster: PointLabels) -> MapSolution:
     count = options.n_starts or (starts.default_count(len(weights), options.ndim) if start is None else 1)
     tolerance = (0 if len(weights) <= 250 else 1e-5) if options.tol is None else options.tol
     max_iter = 2_000 if options.max_iter is None else options.max_iter
-    run, finals = starts.best_of(loss, first, count, options.seed, tolerance, max_iter)
+    run, finals = starts.best_of(loss.scale_free, first, count, options.seed, tolerance, max_iter)
     points = smacof.on_principal_axes(run.points, weights)
-    squares, cross, _ = loss.pull(np.array(points.T, order="C"), loss.given)
-    points = points * signs(points) * cross / squares
-    return MapSolution(roster, points, history=np.array(run.history), starts=np.array(finals), converged=run.converged)
+    history, reached = loss.once_in_units(run.history), loss.once_in_units(finals)
+    return MapSolution(roster, loss.in_units(points) * signs(points), None, 0.0, history, reached, run.converged)

@@ -1,10 +1,11 @@
 """Kruskal's stress-1, under each admissible transformation of the input."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.linalg.blas import daxpy
 from scipy.optimize import isotonic_regression
 from scipy.spatial.distance import pdist
@@ -14,11 +15,12 @@ from mvformula.analyses.mds import products
 from mvformula.arrays import Floats, Ints
 from mvformula.data.columns import distinct
 
-Scaling: TypeAlias = Literal["ratio", "interval", "primary", "secondary"]
+Scaling: TypeAlias = Literal["absolute", "ratio", "interval", "primary", "secondary"]
 """The admissible transformation. The last two are monotone, and name the rule for ties."""
 
 _NO_WEIGHTS = pairs.frozen(np.empty(0))
 _FEW_TIES = 0.02
+_LINEAR = ("absolute", "ratio", "interval")
 
 
 class _FewTies:
@@ -53,6 +55,24 @@ class Stress:
     weights: Floats | None
     kind: Scaling
     twins: float = 0.0
+
+    @property
+    def scale_free(self) -> "Stress":
+        """The loss that a search lowers. The best absolute map is the best ratio map, scaled by `in_units`."""
+        return replace(self, kind="ratio") if self.kind == "absolute" else self
+
+    def in_units(self, points: Floats) -> Floats:
+        """Scale a map to the input by least squares."""
+        squares, cross, _ = self.pull(np.array(points.T, order="C"), self.given)
+        return points * cross / squares
+
+    def once_in_units(self, stress: ArrayLike) -> Floats:
+        """Turn a map's `scale_free` stress into this one.
+
+        They are the sine and the tangent of the angle between the map's distances and the input.
+        """
+        sine = np.asarray(stress, dtype=float)
+        return np.asarray(sine / np.sqrt(1 - sine**2)) if self.kind == "absolute" else sine
 
     def dot(self, *vectors: Floats) -> float:
         """Return the weighted sum of a product over the pairs, with no temporary vector."""
@@ -89,6 +109,8 @@ class Stress:
 
     def line(self, distances: Floats) -> tuple[float, float]:
         """Regress the map's distances on the input: return the intercept and the slope, which is not negative."""
+        if self.kind == "absolute":
+            return 0.0, 1.0
         if self.kind == "ratio":
             return 0.0, self.dot(self.given, distances) / self._given_squares
         total = self.dot() + self.twins
@@ -101,7 +123,7 @@ class Stress:
 
     def fit(self, distances: Floats) -> float:
         """Overwrite the map's distances with their least-squares fit, and return the twins' squared error."""
-        if self.kind in ("ratio", "interval"):
+        if self.kind in _LINEAR:
             intercept, slope = self.line(distances)
             np.multiply(self.given, slope, out=distances)
             distances += intercept
@@ -137,7 +159,7 @@ class Stress:
 
     def subtract_fit(self, distances: Floats) -> float:
         """Overwrite the map's distances with their residuals, and return the squared error."""
-        if self.kind in ("ratio", "interval"):
+        if self.kind in _LINEAR:
             intercept, slope = self.line(distances)
             # In place, to save a vector.
             daxpy(self.given, distances, a=-slope)
@@ -157,7 +179,10 @@ class Stress:
         return squares, cross, pulls
 
     def value_and_gradient(self, points: Floats) -> tuple[float, Floats, float]:
-        """Return squared stress-1 and its gradient for centred points (a row per dimension), and Σ w d²."""
+        """Return squared stress-1 and its gradient for centred points (a row per dimension), and Σ w d².
+
+        The loss must be `scale_free`.
+        """
         targets, size = self.given, self._given_squares
         if self.kind != "ratio":
             targets = pdist(points.T)
