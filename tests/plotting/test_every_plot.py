@@ -12,8 +12,19 @@ from tests.plotting.support import drawn_texts, faults, words
 from tests.support import plot_kinds
 
 every = over()
-# These show only dimensions or sizes, or rows by their own labels.
-WITHOUT_VARIABLES = {"scree", "scores", "outliers", "shepard", "stress", "cp", "dendrogram", "choices", "silhouette"}
+# These show only dimensions, sizes or rates, or rows by their own labels.
+WITHOUT_VARIABLES = {
+    "roc",
+    "scree",
+    "scores",
+    "outliers",
+    "shepard",
+    "stress",
+    "cp",
+    "dendrogram",
+    "choices",
+    "silhouette",
+}
 
 
 def long_labels(analysis):

@@ -49,7 +49,7 @@ def test_means_are_in_their_own_units():
     assert [panel.get_title() for panel in ax.child_axes] == ["pH", "P"]
     for panel in ax.child_axes:
         line, _, (intervals,) = panel.containers[0].lines
-        mean, error = table[panel.get_title()].to_numpy().T
+        mean, error = table[panel.get_title()].iloc[:, :2].to_numpy().T
         assert_close(line.get_xdata().astype(float), mean)
         assert_close([each[1, 0] for each in intervals.get_segments()], mean + stats.t.ppf(0.975, 36) * error)
     with refused("response", "pH", error=mv.OptionError):
