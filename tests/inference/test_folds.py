@@ -187,6 +187,23 @@ def test_a_tree_pruned_by_rows_warns_when_validated_by_groups():
         mv.tree("C(sick) ~ x", DATA, prune="1se").cross_validate(3, groups="person")
 
 
+def test_a_tree_with_groups_does_not_learn_its_people_by_heart(reopened):
+    generator = np.random.default_rng(0)
+    people = pd.DataFrame(generator.normal(size=(60, 4))).add_prefix("x").assign(g=list("ab") * 30, person=range(60))
+    visits = pd.concat([people] * 8, ignore_index=True)
+    by_rows, by_people = mv.tree("g ~ . - person", visits), mv.tree("g ~ .", visits, groups="person")
+    assert by_people.rules().tolist() == by_rows.rules().tolist()
+    assert by_people.prune("1se").n_leaves <= 3 < 8 <= by_rows.prune("1se").n_leaves
+    held = by_people.cross_validate()
+    assert_close(held.proba, by_rows.cross_validate(groups="person").proba)
+    assert_close(by_people.cp_table["cv_error"].iloc[-1] / 2, 1 - held.hit_rate, atol=0.02)
+    assert by_people.prune("1se").cross_validate(3).scheme == "3-fold, grouped by person"
+    assert "the rows of each person stay together" in str(reopened(by_people).summary())
+    assert pickle.loads(pickle.dumps(by_people)).cross_validate().hit_rate == held.hit_rate
+    with pytest.raises(mv.OptionError, match="no column 'persn'"):
+        mv.tree("g ~ x0", visits, groups="persn")
+
+
 def test_a_logit_beside_lda_by_groups():
     logit = smf.logit("sick ~ x", DATA).fit(disp=0)
     found = mv.compare({"logit": logit, "lda": LDA}, folds=3, groups="person")

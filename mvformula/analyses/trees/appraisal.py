@@ -49,7 +49,11 @@ class Appraisal:
         """The held-out accuracy and area, where there are two classes."""
         if not (validated := self.validated) or not (found := self.results.two_groups):
             return None
-        trial = Trial(self.tree.outcome.names, self.results.design.glossary, scheme_of(validated[0]), is_pooled=True)
+        scheme, groups = scheme_of(validated[0]), self.results.options.groups
+        if groups is not None:
+            scheme = say("validation.grouped_by", scheme=scheme, name=groups)
+        names, glossary = self.tree.outcome.names, self.results.design.glossary
+        trial = Trial(names, glossary, scheme, is_pooled=True, is_grouped=groups is not None)
         return Accuracy(found.classified, trial), found.area
 
     @property

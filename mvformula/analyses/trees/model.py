@@ -21,6 +21,7 @@ from mvformula.analyses.trees.subtrees import NO_FOLDS_ON_DASK
 from mvformula.analyses.trees.surrogates import completed, remaining_surrogates
 from mvformula.analyses.trees.validation import chosen_cp, cp_table, grown_in_folds, held_out, validated
 from mvformula.arrays import Array, Floats, Foreign
+from mvformula.data.source import Source
 from mvformula.design.coding import MOST_FACTOR_COLUMNS
 from mvformula.design.reading import Roles
 from mvformula.design.rows import Rows
@@ -29,6 +30,7 @@ from mvformula.formula.terms import Formula, keys_of
 from mvformula.framework.findings import lasting_state
 from mvformula.framework.model import Model, Trait, short_form
 from mvformula.inference.capabilities import Classes, Numbers, Quantity
+from mvformula.inference.validation.folds import count_groups
 
 _MOST_CLASSES, _MOST_CHAID_LEVELS = 200, 500
 _RULES: dict[str, type[SplitRule]] = {"ftest": FTest, "cart": Cart, "chaid": Chaid}
@@ -61,6 +63,9 @@ class Tree(TreeOptions, Model[TreeSolution, TreeResults]):
         The share of the root's error that each added leaf must save: 0.01 for cart, and otherwise 0, which keeps all.
     prune : {"1se", "min"}, optional
         Prune further by cross-validation, as `TreeResults.prune` does.
+    groups : str, optional
+        A column whose rows stay in one fold, such as a person's visits: in pruning, in the summary, and by default in
+        `cross_validate`.
     criterion : {"gini", "entropy"}, optional
         For cart.
     alpha_merge, alpha_split : optional
@@ -93,6 +98,11 @@ class Tree(TreeOptions, Model[TreeSolution, TreeResults]):
         """Only F tests need a numeric response."""
         return () if self.method == "ftest" else ("classes_or_numbers",)
 
+    def reserved(self, source: Source) -> list[str]:
+        """Keep the groups out of `.`."""
+        column = self.groups and source.find(self.groups)
+        return super().reserved(source) + ([column] if column else [])
+
     def roles(self, formula: Formula) -> Roles:
         """Keep the rows that lack a predictor, and the place of a declared level that no row has."""
         return Roles(optional=keys_of(formula.right), scores_ordered=True)
@@ -124,6 +134,10 @@ class Tree(TreeOptions, Model[TreeSolution, TreeResults]):
             raise NotApplicableError("CART needs all rows in memory. On a Dask frame, use method='chaid' or 'ftest'.")
         if self.prune and rows.are_partitioned:
             raise NotApplicableError(NO_FOLDS_ON_DASK)
+        if self.groups is not None:
+            if rows.are_partitioned:
+                raise NotApplicableError("groups is for folds, which need all rows in memory. Leave it out.")
+            count_groups(self.groups, rows)
         if self.criterion and isinstance(self._outcome, Numbers):
             raise OptionError("criterion is for classes; a numeric response is split by its sum of squares.")
         most = _MOST_CHAID_LEVELS if self._method == "chaid" else 10 * MOST_FACTOR_COLUMNS
@@ -164,7 +178,7 @@ class Tree(TreeOptions, Model[TreeSolution, TreeResults]):
         """Prune as `prune` asks, by folds of only the rows that the tree was grown on."""
         if not self.prune or not tree.splits:
             return tree
-        found = validated(grown_in_folds(tree, self.split_rule, self.population, rows, self.seed))
+        found = validated(grown_in_folds(tree, self.split_rule, self.population, rows, self))
         return tree.pruned(chosen_cp(cp_table(tree, self.split_rule.cp, found), self.prune), is_chosen=True)
 
     @cached_property

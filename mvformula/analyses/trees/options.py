@@ -39,6 +39,7 @@ class TreeOptions(Options):
     alpha_split: float | None = None
     exhaustive: bool | None = None
     prune: PruneRule | None = None
+    groups: str | None = None
     unseen: Unseen = "error"
     seed: int | None = 0
 
@@ -48,5 +49,7 @@ class TreeOptions(Options):
         for name, limits in _LIMITS.items():
             if (value := getattr(self, name)) is not None:
                 check_number(name, value, *limits, whole=name == "max_depth")
+        if not isinstance(self.groups, str | None):
+            raise OptionError(f"groups must be the name of a column; got {type(self.groups).__name__}.")
         if self.exhaustive and self.alpha_merge is not None:
             raise OptionError("Exhaustive CHAID merges all the way, so it has no alpha_merge. Set it to None.")

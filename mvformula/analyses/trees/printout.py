@@ -35,6 +35,8 @@ class TreePrintout(Appraisal, Printout[TreeResults]):
         yield from self._choices()
         if binned := [each.name for each in self.tree.predictors if each.is_binned]:
             yield say("trees.deciles"), say("trees.names", names=binned)
+        if (groups := results.options.groups) is not None:
+            yield say("trees.folds"), say("trees.kept_together", name=groups)
         yield say("trees.ties"), say("trees.tie_order")
         size = say(
             "trees.size" if most is None else "trees.size_capped", count=results.n_leaves, depth=depth, most=most

@@ -144,8 +144,9 @@ class TreeRouting(Classifying[TreeOptions, TreeSolution]):
     def validator(self) -> Validator:
         """What refits this model without some rows."""
         model, fitted = self.model, self.solution
-        unseen, is_pruned = self.options.unseen, bool(self.options.prune)
-        return Validator(self.rows, fitted, lambda rows: model.refit(rows, fitted), None, unseen, is_pruned)
+        unseen, groups = self.options.unseen, self.options.groups
+        by_rows = bool(self.options.prune) and groups is None
+        return Validator(self.rows, fitted, lambda rows: model.refit(rows, fitted), None, unseen, by_rows, groups)
 
     def cross_validate(
         self,

@@ -38,8 +38,7 @@ class TreeSubtrees(TreeRouting):
     def validate(self) -> TreeValidation | NotValidated:
         """Return `validation`, computed however many the rows are, if the fit still has them. It is then saved."""
         if self.validation == "many_rows" and self.rows.are_present:
-            known = {"surrogates": self.surrogates} if self._has_surrogates else {}
-            restore_findings(self, {**known, "validation": self._validated()})
+            restore_findings(self, {"validation": self._validated()})
         return self.validation
 
     def _validated(self) -> TreeValidation | NotValidated:
@@ -47,7 +46,7 @@ class TreeSubtrees(TreeRouting):
 
     @cached_property
     def _folds(self) -> list[GrownFold]:
-        return list(grown_in_folds(self.solution, self.split_rule, self._population, self.rows, self.options.seed))
+        return list(grown_in_folds(self.solution, self.split_rule, self._population, self.rows, self.options))
 
     @finding
     def two_groups(self) -> TwoGroups | None:

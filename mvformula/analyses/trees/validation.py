@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mvformula.analyses.trees.grower import SplitRule
-from mvformula.analyses.trees.options import PruneRule
+from mvformula.analyses.trees.options import PruneRule, TreeOptions
 from mvformula.analyses.trees.population import Population
 from mvformula.analyses.trees.pruning import threshold
 from mvformula.analyses.trees.solution import TreeSolution
@@ -18,6 +18,8 @@ from mvformula.arrays import Floats, Ints
 from mvformula.design.rows import Rows
 from mvformula.design.weights import Weights
 from mvformula.inference.accuracy.confusion import most_probable
+from mvformula.inference.capabilities import Classes
+from mvformula.inference.validation.folds import Scheme, count_groups
 from mvformula.inference.validation.held_out import Fold
 from mvformula.progress import progress
 from mvformula.records import record
@@ -83,6 +85,7 @@ class GrownFold(NamedTuple):
     weighting: Weights
     y: Floats
     reached: Ints
+    groups: Ints | None
 
     def classified(self, cp: float) -> Fold:
         """Predict the classes of the rows by the tree as this cp prunes it."""
@@ -93,32 +96,36 @@ class GrownFold(NamedTuple):
                 ends[children] = ends[position]
         with np.errstate(divide="ignore"):
             log_shares = np.log(tree.means)
-        return Fold(self.places, self.weighting, self.y.astype(np.intp), log_shares[ends[self.reached]], log_shares[0])
+        observed, predicted = self.y.astype(np.intp), log_shares[ends[self.reached]]
+        return Fold(self.places, self.weighting, observed, predicted, log_shares[0], groups=self.groups)
 
 
 def grown_in_folds(
-    fitted: TreeSolution, rule: SplitRule, population: Population, rows: Rows, seed: int | None
+    fitted: TreeSolution, rule: SplitRule, population: Population, rows: Rows, options: TreeOptions
 ) -> Iterator[GrownFold]:
     """Grow the tree without each fold that `cross_validate` would deal of these rows of the population."""
     weights, weighting = population.weights_in(rows.sample), rows.sample.weighting
     places = np.flatnonzero(weights)
-    if (count := min(_FOLDS, weighting.cases)) < 2:
+    count = min(_FOLDS, weighting.cases if options.groups is None else count_groups(options.groups, rows))
+    if count < 2:
         return
-    strata = population.y[places].astype(np.intp) if population.classes else None
-    held = np.zeros(len(weights))
-    for fold in progress(weighting.folds(count, seed, strata, rows.order), "Cross-validation", count):
+    classes = fitted.outcome if isinstance(fitted.outcome, Classes) else None
+    scheme, held = Scheme.of(rows, classes, count, options.seed, options.groups, 1), np.zeros(len(weights))
+    assert scheme.deal
+    for fold in progress(scheme.deal(), "Cross-validation", count):
         held[places] = fold
         learned = population.learned_from(rows.without(fold)[0].sample, rule.bins)
         tree, reached = held_out(fitted, rule, learned, weights - held, held)
         own = np.flatnonzero(fold)
         sampling = None if weighting.sampling is None else weighting.sampling[own]
-        yield GrownFold(tree, own, Weights(fold[own], sampling), population.y[places[own]], reached)
+        groups = None if scheme.groups is None else scheme.groups[own]
+        yield GrownFold(tree, own, Weights(fold[own], sampling), population.y[places[own]], reached, groups)
 
 
 def validated(folds: Iterable[GrownFold]) -> TreeValidation | NotValidated:
     """Find the loss at every cp."""
     complexities, changes = [], []
-    for tree, _, weighting, y, reached in folds:
+    for tree, _, weighting, y, reached, _ in folds:
         sums = _changes(tree, reached, y, weighting.values, weighting.values * weighting.per_case)
         complexities += [*np.take(tree.complexities, list(tree.splits)), np.inf]
         changes.append(sums[:, [*tree.splits, -1]].T)

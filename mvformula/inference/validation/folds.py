@@ -184,7 +184,7 @@ def _by_row(option: str, given: Foreign, rows: Rows) -> pd.Series:
     source, index = rows.source, rows.sample.index
     if isinstance(given, str):
         if column := source.find(given):
-            given = source.peek(column)
+            given = source.read(column)
         elif given in source.frame.index.names:
             given = source.frame.index.get_level_values(given)
         else:
@@ -224,6 +224,11 @@ def _read_labels(option: str, given: Foreign, rows: Rows) -> _Labels:
     # A Series that was computed from a column keeps that column's name.
     is_column = isinstance(given, str) or (name in rows.source.names and rows.source.peek(str(name)).equals(given))
     return _Labels(codes, column.levels[present], name if is_column else None)
+
+
+def count_groups(groups: Foreign, rows: Rows) -> int:
+    """Count the groups that have rows."""
+    return len(_read_labels("groups", groups, rows).levels)
 
 
 def _check_unparted(together: _Labels | None, folds: Ints, subject: str) -> None:

@@ -18,16 +18,13 @@ from mvformula.inference.accuracy.judged import Judged
 from mvformula.inference.accuracy.measures import Trial
 from mvformula.inference.accuracy.ranking import Area, Predictions, Ranking
 from mvformula.inference.capabilities import Classes, Numbers
-from mvformula.locale import Message, Wording, english, say
+from mvformula.locale import Wording, english, say
 from mvformula.locale.names import Glossary
 from mvformula.output.cells import Kind
 from mvformula.output.printed import prose
 from mvformula.output.summary import Printable, Summary, SummaryOptions
 from mvformula.output.table import Table
 from mvformula.records import record
-
-_ONE_FIT = ("validation.share", "validation.marked", "validation.other_rows")
-"""The schemes in which nothing is pooled."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -62,12 +59,14 @@ class Validation(_HeldOut, Judged):
     _levels: pd.Index
     proba: pd.DataFrame
     _predicted: Predictions | None = None
+    _is_pooled: bool = True
 
     def _trial(self) -> Trial:
-        found, scheme = self._predicted, self._scheme
-        is_pooled = not (isinstance(scheme, Message) and scheme.id.startswith(_ONE_FIT))
+        found = self._predicted
         is_grouped, repeats = (found.groups is not None, found.repeats) if found else (False, 1)
-        return Trial(self._levels, self._glossary, scheme, is_pooled, is_grouped=is_grouped, repeats=repeats)
+        return Trial(
+            self._levels, self._glossary, self._scheme, self._is_pooled, is_grouped=is_grouped, repeats=repeats
+        )
 
     def _counts(self) -> Confusion:
         return self._classified
@@ -229,7 +228,12 @@ class TwoGroups:
 
 
 def pool(
-    glossary: Glossary, scheme: Wording, sample: Sample, outcome: Numbers | Classes, folds: Iterable[Fold]
+    glossary: Glossary,
+    scheme: Wording,
+    sample: Sample,
+    outcome: Numbers | Classes,
+    folds: Iterable[Fold],
+    by_one_fit: bool,
 ) -> Validation | RegressionValidation:
     """Score the folds together. A row whose cases fell in several folds gets their mean prediction."""
     classifies, totals = isinstance(outcome, Classes), list[Foreign]()
@@ -247,7 +251,7 @@ def pool(
     frame, total = sample.frame(pooled, outcome.names), reduce(add, totals)
     if isinstance(outcome, Classes):
         found = predictions_in(folds, labels)
-        return Validation(scheme, glossary, total / found.repeats, outcome.levels, frame, found)
+        return Validation(scheme, glossary, total / found.repeats, outcome.levels, frame, found, not by_one_fit)
     errors = total / counted.sum()
     rsquared = float(rsquared_of(errors, outcome, sample, counted).mean())
     return RegressionValidation(

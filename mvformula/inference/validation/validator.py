@@ -58,6 +58,8 @@ class Validator:
         What a level in other rows is, if the fit never saw it.
     prunes_by_folds : bool
         Whether the fit chooses its size by folds of single rows.
+    groups : str or None
+        The column whose rows the fit itself keeps together.
     """
 
     rows: Rows
@@ -66,6 +68,7 @@ class Validator:
     closed_form: Callable[[Sample], Floats] | None = None
     unseen: Unseen = "error"
     prunes_by_folds: bool = False
+    groups: str | None = None
 
     @property
     def shortcut(self) -> Callable[[Sample], Floats] | None:
@@ -100,7 +103,7 @@ class Validator:
                 raise OptionError("groups keeps the fitted rows together, and none of those is held out. Leave it out.")
             return self._on_other_rows(holdout)
         else:
-            scheme = Scheme.of_holdout(self.rows, self._classes, holdout, seed, groups)
+            scheme = Scheme.of_holdout(self.rows, self._classes, holdout, seed, self._together(groups))
         if self._classes and self.shortcut and not scheme.deal and self.rows.are_partitioned:
             return self._on_partitions(self._classes)
         return self.pooled(scheme, self.folds(scheme))
@@ -113,7 +116,7 @@ class Validator:
         if groups is not None and self.prunes_by_folds:
             warn(
                 "The tree is pruned by folds that part the groups, so it may be too large. These figures are honest "
-                "for that tree. To choose its size by groups, compare the unpruned tree's prune(cp) for several cp.",
+                "for that tree. To choose its size by groups, pass groups= to tree() too.",
                 DataWarning,
             )
         formula = self.rows.design.formula
@@ -138,13 +141,16 @@ class Validator:
             raise DataError("holdout has no complete row.")
         lost = design.weights is not None and not Source.of(table).find(design.weights)
         name = say("validation.other_rows_unweighted" if lost else "validation.other_rows")
-        return pool(design.glossary, name, new, outcome, [self._whole(new, fitted.predict(new))])
+        return pool(design.glossary, name, new, outcome, [self._whole(new, fitted.predict(new))], by_one_fit=True)
 
     def deal(
         self, folds: Foreign, seed: int | None, groups: Foreign = None, repeats: int = 1, others: Sequence[Rows] = ()
     ) -> Scheme:
         """Settle the folds, which the validator of any fit of the same rows can take."""
-        return Scheme.of(self.rows, self._classes, folds, seed, groups, repeats, others)
+        return Scheme.of(self.rows, self._classes, folds, seed, self._together(groups), repeats, others)
+
+    def _together(self, groups: Foreign) -> Foreign:
+        return self.groups if groups is None else groups
 
     def folds(self, scheme: Scheme) -> Iterator[Fold]:
         """Predict each fold in turn. Rows that are left out one by one come back together."""
@@ -159,7 +165,8 @@ class Validator:
 
     def pooled(self, scheme: Scheme, folds: Iterable[Fold]) -> Validation | RegressionValidation:
         """Score the folds together."""
-        return pool(self.rows.design.glossary, scheme.name, self.rows.sample, self.fitted.outcome, folds)
+        by_one_fit = scheme.deal is not None and scheme.count == 1
+        return pool(self.rows.design.glossary, scheme.name, self.rows.sample, self.fitted.outcome, folds, by_one_fit)
 
     def scores(self, scheme: Scheme, folds: Iterable[Fold]) -> Scores:
         """Score each fold; or each row, if they were left out one by one."""
