@@ -1,0 +1,1 @@
+"""The Mantel test: whether two sets of distances between the same points go together."""
