@@ -41,13 +41,18 @@ class PrintedFrame(pd.DataFrame):
             warn(frame.attrs["note"])
         return frame
 
+    @property
+    def declared(self) -> Table | None:
+        """Its table, unless the frame was edited."""
+        return self._declared[1] if self._declared[1].numbers.equals(pd.DataFrame(self)) else None
+
     def summary(self, **options: Foreign) -> Summary:
         """Return the table in print. The options are those of `Results.summary`.
 
         A frame that was edited, or is given `index` or `kinds`, prints as `mvformula.table` prints any other.
         """
         name, declared, glossary = self._declared
-        if options.keys() & {"index", "kinds"} or not declared.numbers.equals(pd.DataFrame(self)):
+        if options.keys() & {"index", "kinds"} or self.declared is None:
             return frames.table(pd.DataFrame(self), **options)
         return Summary("", (), {name: declared}, glossary=glossary, **options)
 

@@ -12,9 +12,9 @@ from mvformula.errors import OptionError
 _MOST_ROWS_NAMED = 60
 
 
-def colouring(rows: Rows, color: Foreign) -> tuple[str, Column] | None:
+def colouring(rows: Rows, color: Foreign, option: str = "color") -> tuple[str, Column] | None:
     """Read any column of the table, or a value for each of its rows, with its name."""
-    return None if color is None else _read(rows, color, "color")
+    return None if color is None else _read(rows, color, option)
 
 
 def row_names(rows: Rows, sample: Sample, labels: Foreign) -> pd.Index | pd.Series | None:

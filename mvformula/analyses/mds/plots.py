@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 from mvformula.analyses.distance.given import rows_of_points
+from mvformula.analyses.mds import overlays
 from mvformula.analyses.mds.inputs import MapRows
 from mvformula.analyses.mds.results import MDSResults
 from mvformula.arrays import Foreign
 from mvformula.data.labels import PointLabels, find
+from mvformula.data.source import Source
 from mvformula.design.sample import Sample
 from mvformula.errors import OptionError
 from mvformula.locale import Wording, say
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_NAMED = 60
+_MOST_SPECIES_ON_SMALL_MAP = 15
 _MOST_PAIRS = 20_000
 
 
@@ -33,40 +36,68 @@ def map(
     color: Foreign = None,
     labels: Foreign = None,
     arrows: Foreign = None,
+    *,
+    groups: Foreign = None,
+    outline: points.Outline = "hull",
+    level: float = 0.95,
+    max_pvalue: float | None = None,
+    species: Foreign = None,
+    data: Foreign = None,
 ) -> Axes:
-    """Draw the points at equal aspect. `arrows` is True, a formula, or a table from `fit_variables`."""
+    """Draw the points at equal aspect, with groups, fitted variables and species.
+
+    `arrows` is True, a formula, or a table from `fit_variables`; `species` is True or one from `variable_scores`.
+    The columns that `groups`, `color`, `labels` and `arrows` name may be those of `data`.
+    """
+    if color is not None and groups is not None:
+        raise OptionError("Pass color or groups, not both: each colours the points.")
+    by, labels = (_from(data, results.roster, each) for each in (color if groups is None else groups, labels))
     # Without its table, a map still takes values for its points, but no column's name.
-    has_table = results.rows.are_present or isinstance(color, str) or isinstance(labels, str)
+    has_table = results.rows.are_present or isinstance(by, str) or isinstance(labels, str)
     rows = MapRows.of(results.rows) if has_table else rows_of_points(results.roster)
     table, whole = results.points, rows.sample
     chosen = (
         canvas.leading(dims, table.shape[1]) if dims is None else canvas.dimensions(dims, table.shape[1], (1, 2, 3))
     )
-    ax = canvas.axes(ax, (6.2, 5.4 if len(chosen) > 1 else 3), three_d=len(chosen) == 3)
-    places = points.thinning(ax, len(table))
-    drawn = np.pad(table.to_numpy()[places][:, chosen], ((0, 0), (0, int(len(chosen) == 1))))
-    color, labels = (_in_table_order(results.roster, whole, *each) for each in ((color, "color"), (labels, "labels")))
-    points.scatter(ax, drawn, whole.take(places), colouring(rows, color), alpha=0.9)
+    fitted, scores = overlays.arrows_of(results, arrows, data, max_pvalue), overlays.species_of(results, species)
+    if len(chosen) != 2 and not (fitted is None and scores is None):
+        raise OptionError("Arrows and species are drawn on two dimensions.")
+    option = "color" if groups is None else "groups"
+    by, labels = (_in_table_order(results.roster, whole, *each) for each in ((by, option), (labels, "labels")))
+    colours = colouring(rows, by, option)
+    is_crowded = scores is not None and len(scores) > _MOST_SPECIES_ON_SMALL_MAP
+    size = (7.6, 6.6) if is_crowded else (6.2, 5.4 if len(chosen) > 1 else 3)
+    ax = canvas.axes(ax, size, three_d=len(chosen) == 3)
+    places, shown = points.thinning(ax, len(table)), table.columns[chosen]
+    placed = np.pad(table[shown].to_numpy(), ((0, 0), (0, int(len(chosen) == 1))))
+    drawn = placed[places]
+    if groups is not None and colours:
+        points.groups(ax, placed, whole, colours, outline, level, places)
+    else:
+        points.scatter(ax, drawn, whole.take(places), colours, alpha=0.9)
     names = Labels(ax)
-    if labels is True or (labels is None and len(table) <= _MOST_NAMED):
+    if labels is True or (labels is None and scores is None and len(table) <= _MOST_NAMED):
         names.add_rows(drawn, table.index[places].to_flat_index())
     elif labels is not None:
         names.add_rows(drawn, row_names(rows, whole.take(places), labels))
-    if arrows is not None and arrows is not False:
-        if len(chosen) != 2:
-            raise OptionError("Arrows are drawn on two dimensions.")
-        fitted = (
-            arrows if isinstance(arrows, pd.DataFrame) else results.fit_variables(None if arrows is True else arrows)
-        )
-        fitted = fitted.sort_values("rsquared", ascending=False)
-        reach = 0.8 * np.linalg.norm(drawn, axis=1).max() * np.sqrt(fitted["rsquared"])
-        names.add_arrows(fitted.iloc[:, chosen].mul(reach, axis=0), ink.accent())
+    if fitted is not None:
+        overlays.draw_fitted(names, fitted, chosen, np.linalg.norm(drawn, axis=1).max(), max_pvalue)
+    if scores is not None:
+        overlays.draw_species(names, scores[shown])
     canvas.name_axes(ax, [*_axis_names(results, ax, chosen), ""][: drawn.shape[1]])
     canvas.count_dimensions(ax, len(chosen), table.shape[1])
     if len(chosen) == 1:
         ax.set_yticks([])
     layout.head(ax, title=say("plots.mds_map_title", stress=results.stress))
     return names.place()
+
+
+def _from(data: Foreign, roster: PointLabels, given: Foreign) -> Foreign:
+    """Take a column out of a second table, if that has it."""
+    if data is None or not isinstance(given, str):
+        return given
+    source = Source(roster.rows_of(data, "data"))
+    return source.peek(name) if (name := source.find(given)) else given
 
 
 def _axis_names(results: MDSResults, ax: Axes, chosen: list[int]) -> list[Wording]:

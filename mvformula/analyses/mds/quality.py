@@ -41,7 +41,7 @@ def assess(loss: Stress, points: Floats, allowances: Floats) -> tuple[MapQuality
     spread, linear = squares - total * mean**2, slope * (loss.dot(loss.given, values) - mean * loss.dot(loss.given))
     error = loss.subtract_fit(values)
     stress, fitted = float(np.sqrt(error / squares)), distances - values[some]
-    # Every fit but the ratio and absolute ones has a constant, so its squared correlation is the share that it explains.
+    # Every fit but the ratio and absolute ones has a constant, so its R² is the share that it explains.
     explained = linear if loss.scale_free.kind == "ratio" else spread - error
     rsquared = float(np.clip(explained / spread, 0, 1)) if spread > 1e-12 * squares else 1.0
 

@@ -7,50 +7,38 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from mvformula.analyses.distance.given import ResultsOnDistances
-from mvformula.analyses.mds.arrows import arrows_table, fit_arrows
-from mvformula.analyses.mds.inputs import MapRows
+from mvformula.analyses.mds.arrows import arrows_table
+from mvformula.analyses.mds.interpreting import Interpreting
 from mvformula.analyses.mds.new_points import Placer
-from mvformula.analyses.mds.options import MDSOptions
 from mvformula.analyses.mds.permutation import permutation_test
-from mvformula.analyses.mds.problem import MOST_POINTS_PAIRED, Problem
+from mvformula.analyses.mds.problem import MOST_POINTS_PAIRED
 from mvformula.analyses.mds.procrustes import Procrustes, procrustes
 from mvformula.analyses.mds.quality import Transformation, assess
 from mvformula.analyses.mds.regions import MapBootstrap
 from mvformula.analyses.mds.resampling import Remapper
-from mvformula.analyses.mds.solution import MapQuality, MapSolution
-from mvformula.arrays import Floats, Foreign
+from mvformula.analyses.mds.solution import MapQuality
+from mvformula.analyses.mds.spectrum import Decomposed
+from mvformula.arrays import Foreign
 from mvformula.caller import uses_caller
 from mvformula.data.frames import is_dask
 from mvformula.data.labels import PointLabels
 from mvformula.design.sample import Sample
 from mvformula.errors import NotApplicableError, TooLargeError, check_number, check_seed
 from mvformula.framework.findings import finding
-from mvformula.inference.capabilities import numbered
 from mvformula.locale import say
+from mvformula.output.printed import PrintedFrame
 from mvformula.output.summary import Summary, SummaryOptions
 from mvformula.progress import progress
 
-_MOST_POINTS_DECOMPOSED = 1_500
 
-
-class MDSResults(ResultsOnDistances[MDSOptions, MapSolution]):
+class MDSResults(Decomposed, Interpreting):
     """A fitted map. Each axis is signed so that its farthest point is positive.
 
-    Plots: `"map"` (`dims=` two or three, `color=`, `labels=`, `arrows=`), `"shepard"` and `"stress"` (`max_ndim=`).
+    Plots: `"map"` (`dims=` up to three, `color=` or `groups=` with `outline=` and `level=`, `labels=`, `arrows=` with
+    `max_pvalue=`, `species=`, `data=`), `"shepard"` and `"stress"` (`max_ndim=`).
     """
 
     main_estimates = ("points",)
-
-    @cached_property
-    def problem(self) -> Problem:
-        """The pairs that the map was fitted to. Whatever needs them is refused here once the data is gone."""
-        return Problem(self.options, self.rows)
-
-    @property
-    def roster(self) -> PointLabels:
-        """The points, as a second table is matched to them."""
-        return self.rows.given.roster if isinstance(self.rows, MapRows) else self.solution.point_labels
 
     @uses_caller
     def summary(self, *, arrows: Foreign = None, **options: Unpack[SummaryOptions]) -> Summary:
@@ -71,17 +59,9 @@ class MDSResults(ResultsOnDistances[MDSOptions, MapSolution]):
         if arrows is not None and arrows is not False:
             is_fitted = isinstance(arrows, pd.DataFrame)
             fitted = arrows if is_fitted else self.fit_variables(None if arrows is True else arrows)
-            tables["arrows"] = lambda: arrows_table(fitted)
+            declared = fitted.declared if isinstance(fitted, PrintedFrame) else None
+            tables["arrows"] = lambda: declared or arrows_table(fitted)
         return self._summary_of(tables, options)
-
-    @property
-    def _dimensions(self) -> pd.Index:
-        return numbered("Dim", self.options.ndim)
-
-    @property
-    def points(self) -> pd.DataFrame:
-        """The map: centred, on principal axes, and as near as may be in the input's units."""
-        return pd.DataFrame(self.solution.points, self.roster.labels.copy(), self._dimensions, copy=True)
 
     @cached_property
     def _assessed(self) -> tuple[MapQuality, Transformation]:
@@ -137,54 +117,6 @@ class MDSResults(ResultsOnDistances[MDSOptions, MapSolution]):
         shares = np.full(self.quality.n_points, np.nan) if self.quality.shares is None else self.quality.shares
         return pd.Series(shares, self.roster.labels.copy(), name="point_stress", copy=True)
 
-    @property
-    def _known_eigenvalues(self) -> Floats:
-        if self.solution.eigenvalues is None:
-            raise NotApplicableError("Eigenvalues belong to method='classical'. For this fit, see stress and rsquared.")
-        return self.solution.eigenvalues
-
-    @cached_property
-    def _decomposed(self) -> Floats:
-        known = self._known_eigenvalues
-        return known if self.problem.space else self.problem.gram(self.solution.constant).spectrum()
-
-    @finding
-    def spectrum(self) -> Floats | None:
-        """Every eigenvalue of a classical fit, unless they are too many to find for a summary."""
-        is_cheap = self.problem.space or len(self.solution.points) <= _MOST_POINTS_DECOMPOSED
-        return self._decomposed if is_cheap and self.options.method == "classical" else None
-
-    @property
-    def _all_eigenvalues(self) -> Floats:
-        return self._decomposed if self.spectrum is None else self.spectrum
-
-    @finding
-    def lowest_eigenvalue(self) -> float:
-        """The most negative eigenvalue of a classical fit, or 0."""
-        if self.spectrum is None and self.options.method == "classical":
-            return float(min(self.problem.gram(self.solution.constant).extreme(1, -1, 1e-6)[0][0], 0))
-        return float(min(self._all_eigenvalues[-1], 0))
-
-    @property
-    def eigenvalues(self) -> pd.Series:
-        """The first `ndim` eigenvalues of a classical fit."""
-        return pd.Series(self._known_eigenvalues[: self.options.ndim], self._dimensions, name="eigenvalue", copy=True)
-
-    @property
-    def all_eigenvalues(self) -> pd.Series:
-        """Every eigenvalue of a classical fit, negative ones too. It takes a full decomposition."""
-        values = self._all_eigenvalues
-        return pd.Series(values, numbered("Dim", len(values)), name="eigenvalue", copy=True)
-
-    @property
-    def gof(self) -> pd.Series:
-        """The map's share of the absolute, and of the positive, eigenvalues, as R's `cmdscale`."""
-        values = self._all_eigenvalues
-        totals = np.array([np.abs(values).sum(), np.maximum(values, 0).sum()])
-        return pd.Series(
-            self._known_eigenvalues[: self.options.ndim].sum() / totals, ["absolute", "positive"], name="gof"
-        )
-
     def shepard(self) -> pd.DataFrame:
         """List the known pairs: the input `dissimilarity`, the map's `distance`, and the input as `fitted` to it."""
         return self.problem.shepard(self.solution.points)
@@ -213,25 +145,6 @@ class MDSResults(ResultsOnDistances[MDSOptions, MapSolution]):
         """
         laid = procrustes(self.points, coordinates_of(target, self.roster, "the target"), self.roster)
         return replace(laid, _glossary=self.design.glossary)
-
-    @uses_caller
-    def fit_variables(self, formula: str | None = None, data: Foreign = None) -> pd.DataFrame:
-        """Find the direction in which each variable grows fastest across the map.
-
-        Parameters
-        ----------
-        formula : str, optional
-            Numbers or ordered categories; the map's own by default.
-        data : DataFrame, optional
-            A row for each point, matched by the `id` column, else by the index; the map's own table by default.
-
-        Returns
-        -------
-        DataFrame
-            A direction of unit length, and the `rsquared` of the variable on the map. `summary` and `plot` take it as
-            `arrows`.
-        """
-        return fit_arrows(self.points, self.roster, self.rows, formula, data)
 
     def transform(self, new: Foreign = None) -> pd.DataFrame:
         """Place new points, leaving the map as it is.

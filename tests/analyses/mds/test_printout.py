@@ -71,7 +71,7 @@ def test_fitted_variables_join_the_summary():
     res = mv.mds("~ .", ARRESTS.iloc[:10]).with_labels({"murder": "Killings"})
     for arrows in (True, "~ murder + assault + urban_pop + rape", res.fit_variables()):
         summary = res.summary(arrows=arrows, tables="arrows")
-        assert_same(summary.tables[0], res.fit_variables())
+        assert_same(res.fit_variables(), summary.tables[0])
         assert_says(summary, "Killings", "Dimension 2", "R²")
 
 

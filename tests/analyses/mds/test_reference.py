@@ -84,8 +84,8 @@ def test_stress_is_as_low_as_the_peers(case):
 def test_arrows():
     res = mv.mds(arrests(standardize=True), method="classical")
     assert list(res.fit_variables().index) == list(load("usarrests"))
-    assert_close(res.fit_variables(), expected("mds", "arrows")["table"])
-    assert_close(res.fit_variables("~ .", load("usarrests")[::-1]), expected("mds", "arrows")["table"])
+    assert_close(res.fit_variables().iloc[:, :3], expected("mds", "arrows")["table"])
+    assert_close(res.fit_variables("~ .", load("usarrests")[::-1]).iloc[:, :3], expected("mds", "arrows")["table"])
 
 
 def test_procrustes_matches_by_label_and_agrees_with_scipy():
