@@ -12,7 +12,8 @@ from scipy.spatial.distance import squareform
 from mvformula import threads
 from mvformula.analyses.distance import pairs
 from mvformula.arrays import Floats, Ints
-from mvformula.numerics.roundoff import is_constant, merged
+from mvformula.data.columns import distinct
+from mvformula.numerics.roundoff import is_constant
 
 # Of a length of 1: less than this is the round-off of distances that were stored in single precision.
 _NOTHING_LEFT = 1e-6
@@ -26,8 +27,7 @@ def scored(distances: Floats, ranked: bool) -> Floats:
     if is_constant(values):
         return np.where(known, 0, np.nan)
     if ranked:
-        points, places = np.unique(values, return_inverse=True)
-        places = merged(points)[1][places]
+        places = distinct(values)[1]
         counts = np.bincount(places)
         values = (counts.cumsum() - counts / 2)[places]
     values -= values.mean()

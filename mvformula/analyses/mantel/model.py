@@ -142,13 +142,10 @@ class Mantel(MantelOptions, GivenModel[MantelSolution, MantelResults]):
         """Return the same distances and weights; `data` takes the place of `d2`."""
         rows = MantelRows.of(self.rows)
         first, second = rows.given[:2]
-        weights = rows.sample.weights if self.design.weights else None
-        return {
-            "formula": first,
-            "data": second if data is None else data,
-            "weights": weights,
-            "weight_type": self.design.weight_scale.kind,
-        }
+        again = {"formula": first, "data": second if data is None else data}
+        if self.design.weights:
+            again |= {"weights": rows.sample.weights, "weight_type": self.design.weight_scale.kind}
+        return again
 
     def changed(self, formula: str | None = None, **options: Foreign) -> Self:
         """Return a model with other options, and the same control and strata unless they are among those."""

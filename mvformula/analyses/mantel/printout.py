@@ -9,6 +9,8 @@ from mvformula.analyses.mantel import plots, wording
 from mvformula.analyses.mantel.inputs import NAMES
 from mvformula.analyses.mantel.results import MantelResults
 from mvformula.arrays import Foreign
+from mvformula.design.design import Design
+from mvformula.framework.caveats import rows_left_out
 from mvformula.framework.printout import Printout, Tables
 from mvformula.inference.checks import Check
 from mvformula.inference.resampling.wording import tally_notes, tally_phrase, tally_sentence
@@ -63,6 +65,7 @@ class MantelPrintout(Printout[MantelResults]):
         results = self.results
         notes = [say("mantel.one_sided"), *[say("mantel.residuals_shuffled")] * results.is_partial]
         notes += [check.note for check in self.checks() if check.flagged]
+        notes += [] if results.formula else self.left_out(results.design)
         return Table(
             self.title,
             results.tests[["value", "pvalue"]],
@@ -77,6 +80,11 @@ class MantelPrintout(Printout[MantelResults]):
         titles = {name: say(f"mantel.row_{row}") for name, row in zip(found.index, _ROWS, strict=True)}
         headings = {"r": say(f"corr.symbol_{self.results.options.method}"), None: say("distance.distances")}
         return Table(say("mantel.correlations"), found.to_frame(), "bounded", (), headings, titles)
+
+    def left_out(self, design: Design) -> Iterator[Wording]:
+        """Report the rows that were lost here, or else where the distances were measured."""
+        designs = [design, *(origin.design for origin in self.results.solution.origins if origin.design)]
+        return rows_left_out(max(designs, key=lambda each: each.counts.length))
 
     def sentences(self) -> Iterator[Wording]:
         results, fit = self.results, self.results.solution
@@ -94,7 +102,8 @@ class MantelPrintout(Printout[MantelResults]):
         yield from [say("mantel.residuals_shuffled")] * results.is_partial
         yield from [say("mantel.within_reported", count=fit.n_strata)] if fit.n_strata else []
         verdict = "absent" if fit.pvalue >= 0.05 else "above_chance" if fit.n_strata or fit.r <= 0 else "positive"
-        yield say(f"mantel.found_{verdict}", outcome=wording.outcome(results))
+        symbol = say(f"corr.symbol_{results.options.method}")
+        yield say(f"mantel.found_{verdict}", outcome=say("mantel.outcome", statistic=symbol, r=fit.r, p=fit.pvalue))
         yield from tally_notes(fit.tally)
 
     def measures(self) -> dict[str, float]:

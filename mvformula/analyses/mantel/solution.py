@@ -65,7 +65,9 @@ def solve(rows: MantelRows, options: MantelOptions) -> MantelSolution:
         null = shuffles.values(statistic, int(np.clip(_BATCH_PAIRS // n_pairs, _FEWEST_IN_BATCH, _MOST_IN_BATCH)))
         pvalue = float(pvalues_of(statistic(np.arange(len(order))[None])[0], null))
     n_strata = None if strata is None else len(np.unique(strata))
-    origins = [replace(each.origin, design=None) for each in rows.given]
+    origins = [each.origin for each in rows.given]
+    if options.formula:  # The fit's own design describes both sides.
+        origins[:2] = (replace(each, design=None) for each in origins[:2])
     return MantelSolution(r, pvalue, simple, null, shuffles.tally, constant, n_pairs, n_strata, origins)
 
 

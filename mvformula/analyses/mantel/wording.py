@@ -18,12 +18,12 @@ def measure(results: MantelResults, place: int) -> Wording:
     origin = results.solution.origins[place]
     if not (asked := origin.measurement):
         return say("distance.similarities" if origin.from_similarities else "distance.given")
-    parts = [asked.name]
+    parts: list[Wording] = []
     if asked.transform:
         parts.append(say("distance.after_transform", transform=transform_title(asked.transform)))
     if asked.standardize and asked.metric != "gower":
         parts.append(say("mantel.standardised"))
-    return say("mantel.parts", parts=parts)
+    return say("mantel.measure", metric=asked.name, parts=parts) if parts else asked.name
 
 
 def axis(results: MantelResults, place: int) -> Wording:
