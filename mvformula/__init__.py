@@ -29,6 +29,8 @@ from mvformula.analyses.manova.model import MANOVA, manova
 from mvformula.analyses.manova.results import MANOVAResults
 from mvformula.analyses.mds.model import MDS, mds
 from mvformula.analyses.mds.results import MDSResults
+from mvformula.analyses.permanova.model import PERMANOVA, permanova
+from mvformula.analyses.permanova.results import PERMANOVAResults
 from mvformula.analyses.quantification.model import Quant1, Quant2, Quant3, quant1, quant2, quant3
 from mvformula.analyses.quantification.results import Quant1Results, Quant2Results, Quant3Results
 from mvformula.analyses.reliability.model import Reliability, reliability
@@ -66,6 +68,7 @@ __all__ = [
     "MDS",
     "PCA",
     "PCR",
+    "PERMANOVA",
     "QDA",
     "CAResults",
     "CanCorr",
@@ -93,6 +96,7 @@ __all__ = [
     "OptionError",
     "PCAResults",
     "PCRResults",
+    "PERMANOVAResults",
     "QDAResults",
     "Quant1",
     "Quant1Results",
@@ -130,6 +134,7 @@ __all__ = [
     "options",
     "pca",
     "pcr",
+    "permanova",
     "qda",
     "quant1",
     "quant2",

@@ -36,6 +36,8 @@ class Roles:
         Whether ordered categories on the right are numbers, from 1 over their declared levels.
     keeping : str
         The options under which the analysis would keep incomplete rows, for a message.
+    scored : collection of str
+        The variables whose ordered categories are numbers, where those are not the right side.
     """
 
     factors: Collection[str] = ()
@@ -44,6 +46,7 @@ class Roles:
     truths_are_levels: bool = False
     scores_ordered: bool = False
     keeping: str = ""
+    scored: Collection[str] = ()
 
 
 @dataclass(frozen=True)
@@ -172,7 +175,7 @@ class Reading:
         for key in keys_of(request.formula.right) if roles.truths_are_levels else ():
             if self.columns[key].boolean:
                 self.columns[key] = factor_of(self.columns[key])
-        for key in keys_of(request.formula.right) if roles.scores_ordered else ():
+        for key in keys_of(request.formula.right) if roles.scores_ordered else roles.scored:
             mark = variables[key].mark
             if self.columns[key].levels is not None and (mark.ordered if mark else self.columns[key].ordered):
                 self.columns[key] = declare_levels(variables[key], self.columns[key], rows).scored()

@@ -1,0 +1,1 @@
+"""Permutational analysis of variance of distances."""
