@@ -55,12 +55,17 @@ class Labels:
         self._variables: list[int] = []
         self._labels: list[tuple[Floats, object, Colour]] = []
         self._rows: list[tuple[Floats, object, Colour]] = []
+        self._avoided: list[Floats] = []
         self._tips: list[Floats] = []
         self._drawn: list[Foreign] = []
 
     def add(self, places: Floats, names: Iterable[object], colour: Colour) -> None:
         """Name some points."""
         self._labels += [(place, name, colour) for place, name in zip(places, names, strict=True)]
+
+    def avoid(self, places: Floats) -> None:
+        """Keep the labels off some points that have none."""
+        self._avoided += list(places)
 
     def add_variables(self, places: Floats, names: Iterable[object], colour: Colour) -> None:
         """Name the points of some variables. Long names that find no room give way to numbers and a key."""
@@ -152,7 +157,7 @@ class Labels:
         places, _, colours = zip(*self._labels, *self._rows, strict=True)
         axes = "xyz"[: len(places[0])]
         geometry: dict[str, Foreign] = dict(zip(axes, np.transpose(places), strict=True))
-        geometry |= zip((f"{axis}_scatter" for axis in axes), np.transpose(places), strict=True)
+        geometry |= zip((f"{axis}_scatter" for axis in axes), np.transpose([*places, *self._avoided]), strict=True)
         if self._tips:
             geometry |= {f"{axis}_lines": [[0, tip[k]] for tip in self._tips] for k, axis in enumerate(axes)}
         # textalloc prints when nothing fits.

@@ -10,11 +10,11 @@ from mvformula.analyses.mds.beside import Beside
 from mvformula.analyses.mds.envfit import Fitted
 from mvformula.analyses.mds.headings import dimension_headings
 from mvformula.caller import warn
+from mvformula.design.design import Design
 from mvformula.inference.resampling.shuffles import ShuffleTally
 from mvformula.inference.resampling.wording import tally_notes, tally_phrase, tally_sentence
 from mvformula.locale import Wording, english, say
 from mvformula.locale.fields import first_few
-from mvformula.locale.names import Glossary
 from mvformula.output.cells import Kind
 from mvformula.output.printed import ReportedFrame
 from mvformula.output.table import Table
@@ -40,20 +40,22 @@ def arrows_table(fitted: pd.DataFrame, notes: list[Wording] | None = None) -> Ta
 
 @dataclass(frozen=True)
 class Arrows:
-    """Words the `variables` that were fitted to a map."""
+    """Words the `variables` that were fitted to a map, which have a `design` of their own."""
 
     beside: Beside
+    design: Design
     variables: list[Fitted]
     has_strata: bool
 
-    def frame(self, glossary: Glossary) -> ReportedFrame:
+    def frame(self) -> ReportedFrame:
         """Return a row for each variable."""
         dimensions = self.beside.points.columns
         numbers = [
             [*np.broadcast_to(each.direction, len(dimensions)), each.rsquared, each.pvalue] for each in self.variables
         ]
         frame = pd.DataFrame(numbers, [each.name for each in self.variables], [*dimensions, "rsquared", "pvalue"])
-        found = ReportedFrame.saying("arrows", arrows_table(frame, [*self._notes()]), glossary, [*self._sentences()])
+        table = arrows_table(frame, [*self._notes()])
+        found = ReportedFrame.saying("arrows", table, self.design.glossary, [*self._sentences()])
         if centroids := {each.name: each.centroids for each in self.variables if each.centroids}:
             found.attrs[CENTROIDS] = centroids
         if obstacles := [*self._obstacles()]:
@@ -81,6 +83,9 @@ class Arrows:
         yield from self._obstacles()
 
     def _methods(self) -> Iterator[Wording]:
+        columns, variables = self.design.columns, self.design.formula.variables
+        if ranked := [variables[key].label for key, column in columns.items() if column.scale is not None]:
+            yield say("mds.ranked", names=first_few(ranked))
         if not (tallies := self._tallies):
             return
         for tally, names in tallies.items():
@@ -110,7 +115,8 @@ class Arrows:
     def _sentences(self) -> Iterator[Wording]:
         fitted = sorted((each for each in self.variables if each.obstacle != "constant"), key=lambda v: -v.rsquared)
         kinds = {"centroids" if each.centroids else "vectors" for each in fitted}
-        yield say(f"mds.fitted_as_{kinds.pop() if len(kinds) == 1 else 'both'}")
+        if kinds:
+            yield say(f"mds.fitted_as_{kinds.pop() if len(kinds) == 1 else 'both'}")
         yield from self._methods()
         outcomes = {
             "related": [each for each in fitted if each.pvalue < _LEVEL],

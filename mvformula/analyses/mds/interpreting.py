@@ -68,7 +68,7 @@ class Interpreting(Mapped):
             formula = own.write(own.right) if data is None else "."
         read, codes = beside.read(formula), strata_codes(strata, self.roster, beside.table)
         variables = fit_all(beside, read, self.whole_origin.design, n, seed, codes)
-        return Arrows(beside, variables, codes is not None).frame(read.design.glossary)
+        return Arrows(beside, read.design, variables, codes is not None).frame()
 
     @uses_caller
     def centroids(self, term: str, data: Foreign = None) -> PrintedFrame:

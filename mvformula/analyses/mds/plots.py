@@ -80,6 +80,8 @@ def map(
         names.add_rows(drawn, table.index[places].to_flat_index())
     elif labels is not None:
         names.add_rows(drawn, row_names(rows, whole.take(places), labels))
+    elif scores is not None and len(table) <= _MOST_NAMED:
+        names.avoid(drawn)
     if fitted is not None:
         overlays.draw_fitted(names, fitted, chosen, np.linalg.norm(drawn, axis=1).max(), max_pvalue)
     if scores is not None:
