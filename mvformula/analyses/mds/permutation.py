@@ -1,6 +1,5 @@
 """Test whether a map's stress is lower than that of data with no structure."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -14,19 +13,18 @@ from mvformula.analyses.mds.classical import Gram
 from mvformula.analyses.mds.problem import MOST_POINTS_PAIRED, Problem
 from mvformula.analyses.mds.quality import NO_STRESS, assess
 from mvformula.analyses.mds.stress import Scaling, Stress
-from mvformula.arrays import Array, Floats
+from mvformula.arrays import Floats, Ints
 from mvformula.design.sample import Sample
 from mvformula.errors import NotApplicableError, TooLargeError
 from mvformula.inference.resampling.permutation import repeats_of
+from mvformula.inference.resampling.shuffles import Shuffles
 from mvformula.inference.tests import make_tests
-from mvformula.progress import Meter, progress
+from mvformula.progress import Meter
 
 # Frequencies are written out as cases, each a point of every shuffle's map: up to this many, or this many to a row.
 _MOST_CASES, _MOST_CASES_PER_ROW = 500, 3
 # In logs. It is about a factor of 2, but not exactly, so that round-off cannot move round weights across an edge.
 _BAND_WIDTH = 0.7
-
-Shuffle = Callable[[Array], Array]
 
 
 def permutation_test(problem: Problem, n: int, seed: int | None) -> pd.DataFrame:
@@ -34,8 +32,6 @@ def permutation_test(problem: Problem, n: int, seed: int | None) -> pd.DataFrame
     if problem.is_sampled:
         raise TooLargeError(f"A permutation test needs every pair; the limit here is {MOST_POINTS_PAIRED:,} points.")
     options, loss, weights, measure = problem.options, problem.loss, problem.weights, problem.rows.measure
-    generator = np.random.default_rng(seed)
-    shuffle: Shuffle = generator.permutation
     if measure is not None and len(measure.coding.terms) > 1 and options.pair_weights is None:
         if measure.metric == "mahalanobis":
             raise NotApplicableError(
@@ -46,10 +42,15 @@ def permutation_test(problem: Problem, n: int, seed: int | None) -> pd.DataFrame
         if problem.weighting.sampling is None:
             weights, pair_weights = np.ones(len(cases)), None
         else:
-            shuffle, pair_weights = _among_like_weights(weights, shuffle), pairs.products(weights)
+            pair_weights = pairs.products(weights)
+        # One order shuffles all the variables, laid end to end, each within strata of its own.
+        bands = _bands(weights)
+        strata = np.add.outer(np.arange(len(cases.columns)) * (bands.max() + 1), bands).ravel()
+        shuffles = Shuffles(len(strata), n, seed, strata)
         shuffled = partial(_with_variables_shuffled, measure, cases, pair_weights, loss.kind)
     else:
-        shuffled = partial(_with_pairs_shuffled, loss)
+        known = np.arange(len(loss.given)) if loss.weights is None else np.flatnonzero(loss.weights > 0)
+        shuffles, shuffled = Shuffles(len(known), n, seed), partial(_with_pairs_shuffled, loss, known)
 
     def stress_of(data: Stress) -> float:
         if not data.given.any():
@@ -63,27 +64,18 @@ def permutation_test(problem: Problem, n: int, seed: int | None) -> pd.DataFrame
         return float(data.once_in_units(run.stress))
 
     # The observed data gets the same single, quick start as the shuffles, which keeps the test exact.
-    observed = stress_of(shuffled(lambda values: values))
-    reached = sum(stress_of(shuffled(shuffle)) <= observed + NO_STRESS for _ in progress(range(n), "Permutations"))
-    return make_tests(["stress"], observed, np.nan, np.nan).assign(pvalue=(reached + 1) / (n + 1))
+    observed = stress_of(shuffled(np.arange(shuffles.length)))
+    pvalue = shuffles.pvalues(-observed, lambda orders: [-stress_of(shuffled(orders[0]))], batch=1, slack=NO_STRESS)
+    return make_tests(["stress"], observed, np.nan, np.nan).assign(pvalue=float(pvalue))
 
 
-def _among_like_weights(weights: Floats, shuffle: Shuffle) -> Shuffle:
-    """Confine a shuffle to bands of sampling weights.
+def _bands(weights: Floats) -> Ints:
+    """Number the bands of like sampling weights, to which a shuffle is confined.
 
     A variable that the weights follow then keeps its weighted spread. A free shuffle would change that spread, and the
     stress with it, though the variables were independent.
     """
-    steps = np.floor(np.log(weights.max() / weights) / _BAND_WIDTH)
-    bands = [np.flatnonzero(steps == step) for step in np.unique(steps)]
-
-    def confined(values: Array) -> Array:
-        mixed = values.copy()
-        for band in bands:
-            mixed[band] = shuffle(values[band])
-        return mixed
-
-    return confined
+    return np.asarray(np.log(weights.max() / weights) // _BAND_WIDTH, dtype=np.intp)
 
 
 def _cases(measure: Measure, counts: Floats) -> Sample:
@@ -100,9 +92,10 @@ def _cases(measure: Measure, counts: Floats) -> Sample:
 
 
 def _with_variables_shuffled(
-    measure: Measure, cases: Sample, pair_weights: Floats | None, kind: Scaling, shuffle: Shuffle
+    measure: Measure, cases: Sample, pair_weights: Floats | None, kind: Scaling, order: Ints
 ) -> Stress:
-    mixed = {key: replace(column, values=shuffle(column.values)) for key, column in cases.columns.items()}
+    columns = zip(cases.columns.items(), order.reshape(-1, len(cases)) % len(cases), strict=True)
+    mixed = {key: replace(column, values=column.values[own]) for (key, column), own in columns}
     distances = measure.condensed(cases.with_columns(mixed))
     # A shuffle may make a row that has no distance to any other, which could not be placed.
     unknown = np.isnan(distances)
@@ -110,7 +103,7 @@ def _with_variables_shuffled(
     return Stress(distances, pair_weights, kind)
 
 
-def _with_pairs_shuffled(loss: Stress, shuffle: Shuffle) -> Stress:
-    distances, known = loss.given.copy(), slice(None) if loss.weights is None else loss.weights > 0
-    distances[known] = shuffle(distances[known])
+def _with_pairs_shuffled(loss: Stress, known: Ints, order: Ints) -> Stress:
+    distances = loss.given.copy()
+    distances[known] = distances[known[order]]
     return replace(loss, given=distances)
