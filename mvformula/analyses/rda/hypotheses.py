@@ -1,0 +1,81 @@
+"""What a redundancy analysis tests: the model, each term and each axis, as directions among the predictors."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from mvformula.analyses.rda.solution import RDASolution
+from mvformula.arrays import Floats, Ints
+from mvformula.formula.terms import Formula
+from mvformula.inference.tests import make_tests
+from mvformula.numerics.qr import orthogonalise
+
+
+@dataclass(frozen=True)
+class Question:
+    """Whether some directions explain anything, after others.
+
+    Attributes
+    ----------
+    turn : ndarray
+        Rotates the solution's basis, so that the `given` directions come first and the `tested` ones next.
+    is_axis : bool
+        Whether only the best of the tested directions counts.
+    """
+
+    turn: Floats
+    given: int
+    tested: int
+    is_axis: bool = False
+
+    @property
+    def own(self) -> slice:
+        """The places of the tested directions."""
+        return slice(self.given, self.given + self.tested)
+
+    def explained(self, effects: Floats) -> Floats:
+        """Return the sum of squares that is tested, of each matrix of effects along the tested directions."""
+        if not self.is_axis or self.tested == 1:
+            return np.asarray(np.einsum("...ij,...ij->...", effects, effects))
+        narrow = effects if self.tested <= effects.shape[-1] else effects.swapaxes(-1, -2)
+        return np.linalg.eigvalsh(narrow @ narrow.swapaxes(-1, -2))[..., -1]
+
+
+def of_model(fit: RDASolution) -> dict[str, Question]:
+    """Ask about all the predictors."""
+    return {"model": Question(np.eye(len(fit.factor.kept)), len(fit.covariates), len(fit.predictors))}
+
+
+def of_terms(fit: RDASolution, formula: Formula, typ: int) -> dict[str, Question]:
+    """Ask about each term: after those before it, or with type 2 after all that do not contain it."""
+    places = {term: own + len(fit.columns.covariates) for term, own in fit.columns.x.terms.items()}
+    terms, found = sorted((term for term in formula.right if term in places), key=len), {}
+    for position, term in enumerate(terms):
+        others = terms[:position] if typ == 1 else [other for other in terms if not set(term) <= set(other)]
+        kept = orthogonalise(fit.moments, fit.covariates, *map(places.__getitem__, others), places[term]).kept
+        found[formula.label(term)] = _last_of(fit, kept, int(np.isin(kept, places[term]).sum()))
+    return found
+
+
+def _last_of(fit: RDASolution, columns: Ints, count: int) -> Question:
+    turn = np.linalg.qr(fit.basis.T @ fit.moments.root[:, columns], mode="complete")[0]
+    return Question(turn, len(columns) - count, count)
+
+
+def of_axes(fit: RDASolution) -> dict[str, Question]:
+    """Ask about each axis, with the earlier ones among the covariates (Legendre, Oksanen and ter Braak, 2011)."""
+    size, start = len(fit.factor.kept), len(fit.covariates)
+    turn = np.linalg.qr(np.hstack([np.eye(size, start), fit.combinations]), mode="complete")[0]
+    return {name: Question(turn, given, size - given, True) for given, name in enumerate(fit.dimensions, start)}
+
+
+def pseudo_f(fit: RDASolution, questions: dict[str, Question]) -> pd.DataFrame:
+    """Make the test table, with the `variance` of each row and no p-values. The error is that of the whole model."""
+    variance = np.array([each.explained(each.turn[:, each.own].T @ fit.effects) for each in questions.values()])
+    df, total = np.array([1 if each.is_axis else each.tested for each in questions.values()]), fit.partition.sum()
+    variance *= variance > 1e-20 * total
+    with np.errstate(divide="ignore", invalid="ignore"):
+        statistic = variance / df / fit.partition[2] * fit.df_resid
+    tests = make_tests(list(questions), variance / total, statistic, df, fit.df_resid)
+    return tests.assign(pvalue=np.nan, variance=variance)
