@@ -33,6 +33,8 @@ from mvformula.analyses.permanova.model import PERMANOVA, permanova
 from mvformula.analyses.permanova.results import PERMANOVAResults
 from mvformula.analyses.quantification.model import Quant1, Quant2, Quant3, quant1, quant2, quant3
 from mvformula.analyses.quantification.results import Quant1Results, Quant2Results, Quant3Results
+from mvformula.analyses.rda.model import RDA, rda
+from mvformula.analyses.rda.results import RDAResults
 from mvformula.analyses.reliability.model import Reliability, reliability
 from mvformula.analyses.reliability.results import ReliabilityResults
 from mvformula.analyses.reliability.scales import Scales
@@ -70,6 +72,7 @@ __all__ = [
     "PCR",
     "PERMANOVA",
     "QDA",
+    "RDA",
     "CAResults",
     "CanCorr",
     "CanCorrResults",
@@ -104,6 +107,7 @@ __all__ = [
     "Quant2Results",
     "Quant3",
     "Quant3Results",
+    "RDAResults",
     "Reliability",
     "ReliabilityResults",
     "Repeated",
@@ -139,6 +143,7 @@ __all__ = [
     "quant1",
     "quant2",
     "quant3",
+    "rda",
     "reliability",
     "repeated",
     "roc_test",

@@ -38,6 +38,13 @@ def answers():
     return frame.assign(**{f"q{number}": item for number, item in enumerate(items.T, 1)})
 
 
+def amounts():
+    """Return `people` with the counts of four species."""
+    frame = people()
+    counts = np.random.default_rng(4).poisson(np.exp(2 + frame[["x1", "x2", "y1", "y2"]] / 8))
+    return frame.assign(**{f"s{number}": column for number, column in enumerate(counts.T, 1)})
+
+
 def segments():
     """Return `people` with a `y1` that every tree splits by `x1`: new rows need only the predictors in use."""
     frame = people()
@@ -380,6 +387,19 @@ ANALYSES = {
         ("x1", "x2", "x3", "y1", "y2"),
         options={"ncomp": 2, "y_ncomp": 1},
         row_methods=("predict",),
+    ),
+    "rda": Analysis(
+        mv.rda, mv.RDA, "y1 + y2 ~ x1 + x2 + region", ("x1", "x2", "y1", "y2"), ("region",), {"scale": True, "n": 199}
+    ),
+    # The amounts share their units, so they are not among the columns that are rescaled one by one.
+    "rda-partial": Analysis(
+        mv.rda,
+        mv.RDA,
+        "s1 + s2 + s3 + s4 ~ x1 + x2 + region",
+        ("x1", "x2", "x3"),
+        ("region",),
+        {"partial": "x3", "transform": "hellinger", "strata": "group", "n": 199},
+        data=amounts,
     ),
     "tree-ftest": tree("y1", method="ftest"),
     "tree-cart": tree("y1", method="cart"),

@@ -12,6 +12,7 @@ from mvformula.analyses.comparison.comparable import by_name, check_comparable, 
 from mvformula.analyses.comparison.estimates import aligned
 from mvformula.analyses.comparison.folds import validate_together
 from mvformula.analyses.comparison.sentences import of_measures, opening
+from mvformula.analyses.rda.steps import check_same_responses
 from mvformula.arrays import Floats, Foreign, Label
 from mvformula.caller import uses_caller
 from mvformula.design.design import Design
@@ -147,6 +148,8 @@ def compare(
     is_survey = any(isinstance(fit, Results) and fit.weight_type == "sampling" for fit in given.values())
     found = {name: _candidate(name, fit, is_survey) for name, fit in given.items()}
     check_comparable({name: (fit.rows, fit.points) for name, fit in found.items()})
+    if folds is not None:
+        check_same_responses(given)
     estimates, headings, likeness = aligned({name: fit.compared for name, fit in found.items()})
     table = pd.DataFrame([dict(fit.measures) for fit in found.values()], pd.Index(found, name="model"))
     table = table.fillna(pd.DataFrame([dict(fit.spare) for fit in found.values()], table.index))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mvformula.analyses.rda.solution import RDASolution
-from mvformula.arrays import Floats, Ints
+from mvformula.arrays import Floats
 from mvformula.formula.terms import Formula
 from mvformula.inference.tests import make_tests
 from mvformula.numerics.qr import orthogonalise
@@ -54,13 +54,15 @@ def of_terms(fit: RDASolution, formula: Formula, typ: int) -> dict[str, Question
     for position, term in enumerate(terms):
         others = terms[:position] if typ == 1 else [other for other in terms if not set(term) <= set(other)]
         kept = orthogonalise(fit.moments, fit.covariates, *map(places.__getitem__, others), places[term]).kept
-        found[formula.label(term)] = _last_of(fit, kept, int(np.isin(kept, places[term]).sum()))
+        found[formula.label(term)] = after(
+            fit.basis.T @ fit.moments.root[:, kept], int(np.isin(kept, places[term]).sum())
+        )
     return found
 
 
-def _last_of(fit: RDASolution, columns: Ints, count: int) -> Question:
-    turn = np.linalg.qr(fit.basis.T @ fit.moments.root[:, columns], mode="complete")[0]
-    return Question(turn, len(columns) - count, count)
+def after(directions: Floats, count: int) -> Question:
+    """Ask about the last so many of some independent directions, after the others."""
+    return Question(np.linalg.qr(directions, mode="complete")[0], directions.shape[1] - count, count)
 
 
 def of_axes(fit: RDASolution) -> dict[str, Question]:
@@ -70,12 +72,12 @@ def of_axes(fit: RDASolution) -> dict[str, Question]:
     return {name: Question(turn, given, size - given, True) for given, name in enumerate(fit.dimensions, start)}
 
 
-def pseudo_f(fit: RDASolution, questions: dict[str, Question]) -> pd.DataFrame:
-    """Make the test table, with the `variance` of each row and no p-values. The error is that of the whole model."""
+def pseudo_f(fit: RDASolution, questions: dict[str, Question], pvalues: Floats) -> pd.DataFrame:
+    """Make the test table, with the `variance` of each row. The error is that of the whole model."""
     variance = np.array([each.explained(each.turn[:, each.own].T @ fit.effects) for each in questions.values()])
     df, total = np.array([1 if each.is_axis else each.tested for each in questions.values()]), fit.partition.sum()
     variance *= variance > 1e-20 * total
     with np.errstate(divide="ignore", invalid="ignore"):
         statistic = variance / df / fit.partition[2] * fit.df_resid
     tests = make_tests(list(questions), variance / total, statistic, df, fit.df_resid)
-    return tests.assign(pvalue=np.nan, variance=variance)
+    return tests.assign(pvalue=np.where(tests["statistic"].isna(), np.nan, pvalues), variance=variance)

@@ -54,7 +54,7 @@ class RDA(RDAOptions, Model[RDASolution, RDAResults]):  # type: ignore[misc]
     >>> import mvformula as mv
     >>> res = mv.rda("Ca + Mg + K + Na ~ C(Depth) + Contour", mv.datasets.load("soils"), scale=True)
     >>> round(res.rsquared_adj, 2), float(res.tests.loc["model", "pvalue"])
-    (0.0, 0.001)
+    (0.68, 0.001)
     """
 
     name = "rda"

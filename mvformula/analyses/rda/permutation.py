@@ -112,7 +112,9 @@ class Cases:
             elif question.tested:
                 statistic = self._weighted(question) if is_weighted else self._plain(question)
                 pvalues[place] = shuffles.pvalues(statistic(np.arange(len(self.y))[None])[0], statistic, width=width)
-        return ShuffledTests(np.maximum.accumulate(pvalues) if questions[0].is_axis else pvalues, are_fixed, shuffles.tally)
+        return ShuffledTests(
+            np.maximum.accumulate(pvalues) if questions[0].is_axis else pvalues, are_fixed, shuffles.tally
+        )
 
     def _within(self, values: Floats) -> Floats:
         """Take off the means of the strata."""
@@ -176,7 +178,9 @@ class Cases:
 
         def statistic(orders: Ints) -> Floats:
             squares, effects = measure(orders)
-            return np.asarray((squares[:, -1] if question.is_axis else squares.sum(axis=1)) / np.maximum(effects, 1e-300))
+            return np.asarray(
+                (squares[:, -1] if question.is_axis else squares.sum(axis=1)) / np.maximum(effects, 1e-300)
+            )
 
         return statistic
 

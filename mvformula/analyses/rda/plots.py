@@ -90,7 +90,9 @@ def _sites(fit: RDASolution, sample: Sample, are_fitted: bool) -> Floats:
 def _draw_predictors(results: RDAResults, names: Labels, arrows: pd.DataFrame, centroids: pd.DataFrame) -> None:
     """Give a number an arrow, and a level its centroid."""
     coding = results.solution.columns.x
-    dummies = [name for piece in coding.pieces if all(each is not None for each in piece.contrasts) for name in piece.names]
+    dummies = [
+        name for piece in coding.pieces if all(each is not None for each in piece.contrasts) for name in piece.names
+    ]
     names.add_arrows(arrows[~arrows.index.isin(dummies)], ink.shade())
     if len(centroids):
         names.ax.plot(*centroids.to_numpy().T, "D", color=ink.paper(), markeredgecolor=ink.shade(), markersize=7)

@@ -76,7 +76,9 @@ class RDAPrintout(Printout[RDAResults]):
         kinds: dict[str, cells.Kind] = {"variance": "estimate", "proportion": "percent", "df": "df"}
         headings = {None: say("rda.source"), "df": say("output.df")}
         headings |= {"variance": say("rda.variance"), "proportion": say("rda.of_total")}
-        return Table(say("rda.partition"), frame, kinds, (), headings, {name: say(f"rda.{name}") for name in frame.index})
+        return Table(
+            say("rda.partition"), frame, kinds, (), headings, {name: say(f"rda.{name}") for name in frame.index}
+        )
 
     def _eigenvalues(self) -> Table:
         values = self.results.eigenvalues
@@ -107,7 +109,9 @@ class RDAPrintout(Printout[RDAResults]):
         results, fit, options = self.results, self.results.solution, self.results.options
         covariates = _labels(fit.columns.covariates)
         fields = {"n": results.nobs, "count": len(fit.columns.y), "right": _labels(fit.columns.x)}
-        yield say("rda.opening_partial", covariates=covariates, **fields) if covariates else say("rda.opening", **fields)
+        yield (
+            say("rda.opening_partial", covariates=covariates, **fields) if covariates else say("rda.opening", **fields)
+        )
         if options.transform:
             yield say("rda.transformed", transform=transform_title(options.transform))
         if fit.is_scaled:
@@ -148,7 +152,11 @@ class RDAPrintout(Printout[RDAResults]):
         pvalues = results.shuffled_axes.pvalues
         if len(pvalues) > 1 and results.shuffled_axes.tally:
             kept = int((pvalues < 0.05).sum())
-            yield say("rda.axes_kept", count=kept, total=len(pvalues)) if kept else say("rda.axes_none", total=len(pvalues))
+            yield (
+                say("rda.axes_kept", count=kept, total=len(pvalues))
+                if kept
+                else say("rda.axes_none", total=len(pvalues))
+            )
 
     def caveats(self, flagged: pd.DataFrame) -> Iterator[Wording]:
         if (check := self._collinearity()).flagged:

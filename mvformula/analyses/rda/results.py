@@ -190,7 +190,9 @@ class RDAResults(Transforming[RDAOptions, RDASolution], Predicting[RDAOptions, R
         n, seed = (self.options.n, self.options.seed) if n is None else (n, seed)
         return self._cases.test(list(questions.values()), n, seed)
 
-    def tested(self, kind: Kind, typ: int = 2, n: int | None = None, seed: int | None = 0) -> tuple[Table, ShuffledTests]:
+    def tested(
+        self, kind: Kind, typ: int = 2, n: int | None = None, seed: int | None = 0
+    ) -> tuple[Table, ShuffledTests]:
         """Declare a table of tests, and return what the shuffles found."""
         questions = self._questions(kind, typ)
         if n is not None:
@@ -200,8 +202,7 @@ class RDAResults(Transforming[RDAOptions, RDASolution], Predicting[RDAOptions, R
             self.rows.source  # noqa: B018  Only the default tests are saved, and this refuses a fit without rows.
         is_default = n is None and typ == 2
         found = getattr(self, f"shuffled_{kind}") if is_default else self.shuffle(questions, n, seed)
-        tests = hypotheses.pseudo_f(self.solution, questions)
-        tests["pvalue"] = np.where(tests["statistic"].isna(), np.nan, found.pvalues)
+        tests = hypotheses.pseudo_f(self.solution, questions, found.pvalues)
         notes = {"model": [], "terms": [say(f"rda.type_{typ}")], "axes": [say("rda.forward")]}[kind]
         return tests_table(kind, tests, found, notes * (len(tests) > 1)), found
 
@@ -215,7 +216,8 @@ class RDAResults(Transforming[RDAOptions, RDASolution], Predicting[RDAOptions, R
         """The pseudo-F of the model, with its permutation p; `value` is R². `attrs["note"]` explains a blank p."""
         table, found = self.tested("model")
         tests = table.frame[TEST_COLUMNS]
-        tests.attrs = {"note": english(reason) for reason in obstacles(found)}
+        for reason in obstacles(found):
+            tests.attrs["note"] = english(reason)
         return tests
 
     def permutation_test(self, n: int = 999, seed: int | None = 0) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from mvformula.analyses.cancorr.solution import Sides
 from mvformula.analyses.distance.amounts import TableTransform
 from mvformula.analyses.rda.responses import Responses
 from mvformula.arrays import Floats, Ints
+from mvformula.design.coding import Coding
 from mvformula.design.sample import Sample
 from mvformula.errors import DataError, listed, too_few_rows
 from mvformula.inference.capabilities import Quantity, numbered
@@ -163,7 +164,7 @@ class RDASolution:
         """Place rows by their responses, less what the covariates explain."""
         coding, count = self.columns.covariates, len(self.covariates)
         slopes = np.zeros((len(coding), len(self.eigenvalues)))
-        slopes[self.covariates] = self.factor.inverse[:count] [:, :count] @ self.effects[:count] @ self.loadings
+        slopes[self.covariates] = self.factor.inverse[:count, :count] @ self.effects[:count] @ self.loadings
         slopes *= self.moments.divisor() ** 0.5
 
         def place(part: Sample) -> Floats:
@@ -175,6 +176,10 @@ class RDASolution:
     def predict(self, sample: Sample) -> Floats:
         """Regress the transformed responses on the covariates and the predictors."""
         return self.along_basis(sample, self.basis.T @ self.moments.root[:, self.columns.positions[2]]) + self.means
+
+    def sides(self) -> tuple[Coding, Coding]:
+        """Return the predictors and the responses."""
+        return self.columns.needed_for("x"), self.columns.y
 
     def estimates(self) -> dict[Quantity, Floats]:
         """Return what the bootstrap follows. Resampled eigenvalues and R² lie too high for their limits to hold."""

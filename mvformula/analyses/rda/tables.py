@@ -10,6 +10,8 @@ from mvformula.inference.resampling.wording import tally_notes, tally_phrase
 from mvformula.locale import Wording, say
 from mvformula.output.table import Table, table_of_tests
 
+_STUBS = {"model": "symbols.test", "terms": "symbols.term", "axes": "rda.axis", "steps": "compare.comparison"}
+
 
 def obstacles(found: ShuffledTests) -> list[Wording]:
     """Say why there are no p-values, if there are none."""
@@ -17,7 +19,7 @@ def obstacles(found: ShuffledTests) -> list[Wording]:
 
 
 def tests_table(kind: str, tests: pd.DataFrame, found: ShuffledTests, notes: Sequence[Wording] = ()) -> Table:
-    """Declare the tests of the `"model"`, the `"terms"` or the `"axes"`."""
+    """Declare the tests of the `"model"`, the `"terms"`, the `"axes"` or the `"steps"` between fits."""
     notes = [*notes, *obstacles(found)]
     if found.tally:
         notes += [say("rda.shuffled", tally=tally_phrase(found.tally)), *tally_notes(found.tally)]
@@ -28,6 +30,5 @@ def tests_table(kind: str, tests: pd.DataFrame, found: ShuffledTests, notes: Seq
     titles = {"model": say("rda.model")} if kind == "model" else {}
     variables = [0] * (kind == "terms")
     table = table_of_tests(say(f"rda.tests_{kind}"), tests, say("symbols.rsquared"), notes, titles, variables)
-    stub = say({"model": "symbols.test", "terms": "symbols.term", "axes": "rda.axis"}[kind])
-    headings = {None: stub, "statistic": say("rda.pseudo_f"), "variance": say("rda.variance")}
+    headings = {None: say(_STUBS[kind]), "statistic": say("rda.pseudo_f"), "variance": say("rda.variance")}
     return with_headings(table.with_kinds(variance="estimate"), headings)
