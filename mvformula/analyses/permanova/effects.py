@@ -67,13 +67,7 @@ class Partition:
         # The angle rises with F, but is bounded, and goes on rising where the residual passes 0.
         observed, sites = np.arctan2(ss, self.residual), self.sites
         if own.shape[1] == self.basis.shape[1] == self.cells.max() and sites.favours_look_up(self.cells):
-            codes, batch = self.cells[sites.cases], batch_size(sites, sites.width(self.cells))
-
-            def of_groups(orders: Ints) -> Floats:
-                between = sites.with_own_group(self.cells, codes[orders]).sum(axis=1)
-                return np.arctan2(between, sites.total - between)
-
-            return float(self.shuffles.pvalues(observed, of_groups, batch))
+            return float(self.shuffles.pvalues(observed, self._of_cells, batch_size(sites, sites.width(self.cells))))
         others = sites.span(sites.beyond(self.basis, own))
         moving, still = self._split(others)
         # Stratum effects that the model lacks would bias the slopes, so those are taken within the strata.
@@ -90,6 +84,14 @@ class Partition:
             return np.arctan2(squares[: own.shape[1]].sum(axis=0), left - squares.sum(axis=0))
 
         return float(self.shuffles.pvalues(observed, angles, batch_size(sites, len(columns))))
+
+    def _of_cells(self, orders: Ints) -> Floats:
+        """Return the angles of a term that is the whole model, and is nothing but its cells."""
+        sites = self.sites
+        sizes, dealt = np.bincount(self.cells, sites.counts), self.cells[sites.cases][orders]
+        sums = 2 * sites.looked_up(sizes, dealt, earlier_only=True) + sites.space.diagonal[sites.cases]
+        between = np.einsum("ij,ij->i", sums, (1 / sizes)[dealt])
+        return np.asarray(np.arctan2(between, sites.total - between))
 
     def _split(self, basis: Floats) -> tuple[Floats, Floats]:
         """Part a basis into the directions that vary within the strata, and those that no shuffle moves."""

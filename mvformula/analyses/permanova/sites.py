@@ -13,7 +13,7 @@ from mvformula.inference.resampling.shuffles import Shuffles
 NEGLIGIBLE = 1e-9
 """Of a column of length 1, or of the largest of some values."""
 # Looking up one inner product takes about as long as this many steps of a matrix product.
-_LOOK_UP = 150
+_LOOK_UP, _WORTH_COMPILING = 18, 5_000_000
 
 
 @dataclass(frozen=True)
@@ -80,29 +80,31 @@ class Sites:
         return bool(self.span(self.within(columns, self.strata)).size)
 
     def favours_look_up(self, groups: Ints) -> bool:
-        """Say whether the groups are so small that looking up their own pairs beats a matrix product."""
-        sizes = np.bincount(groups, self.counts)
-        return isinstance(self.space, Products) and _LOOK_UP * (sizes @ sizes) < len(sizes) * len(self.rows) ** 2
+        """Say whether the groups are so many that looking up their own pairs beats a matrix product."""
+        sizes, length = np.bincount(groups, self.counts), len(self.rows)
+        is_large = isinstance(self.space, Products) and len(sizes) * length**2 > _WORTH_COMPILING
+        return bool(is_large and _LOOK_UP * (sizes @ sizes) < len(sizes) * length**2)
 
     def width(self, groups: Ints) -> int:
-        """Return how many numbers `with_own_group` holds for each case."""
-        sizes = np.bincount(groups, self.counts)
-        return int(sizes.max()) if self.favours_look_up(groups) else len(sizes)
+        """Return about how many numbers the sums by group hold for each case."""
+        return 16 if self.favours_look_up(groups) else int(groups.max()) + 1
+
+    def looked_up(self, sizes: Floats, dealt: Ints, earlier_only: bool = False) -> Floats:
+        """Return the `group_sums` of the cases, for each row of groups as `dealt`."""
+        from mvformula.analyses.permanova.kernels import group_sums
+
+        assert isinstance(self.space, Products)
+        starts = np.append(0, sizes.cumsum()).astype(int)
+        return np.asarray(group_sums(self.space.matrix, self.cases, dealt, starts, earlier_only))
 
     def with_own_group(self, groups: Ints, dealt: Ints) -> Floats:
         """Return each case's mean inner product with its group, for each row of the points' `groups` as `dealt`."""
-        sizes = np.bincount(groups, self.counts).astype(int)
-        if not (isinstance(self.space, Products) and self.favours_look_up(groups)):
-            members = self.by_point(np.equal(dealt[:, None], np.arange(len(sizes))[:, None]).astype(float))
-            sums = self.space.times(members).reshape(len(dealt), len(sizes), -1)
-            return np.asarray(sums[np.arange(len(dealt))[:, None], dealt, self.cases] / sizes[dealt])
-        ranked, means = np.argsort(dealt.astype(np.min_scalar_type(len(sizes))), kind="stable"), np.empty(dealt.shape)
-        for size in np.unique(sizes):
-            cases = ranked[:, np.repeat(sizes, sizes) == size]
-            points = self.cases[cases].reshape(len(dealt), -1, size)
-            pairs = self.space.matrix.take(points[..., None] * len(self.rows) + points[..., None, :])
-            np.put_along_axis(means, cases, pairs.mean(axis=-1).reshape(cases.shape), axis=1)
-        return means
+        sizes = np.bincount(groups, self.counts)
+        if self.favours_look_up(groups):
+            return np.asarray(self.looked_up(sizes, dealt) / sizes[dealt])
+        members = self.by_point(np.equal(dealt[:, None], np.arange(len(sizes))[:, None]).astype(float))
+        sums = self.space.times(members).reshape(len(dealt), len(sizes), -1)
+        return np.asarray(sums[np.arange(len(dealt))[:, None], dealt, self.cases] / sizes[dealt])
 
     def in_own_order(self, basis: Floats, fallback: Ints) -> Ints:
         """Order the points by what no units, labels or order of rows change, so that a seed gives one p-value."""
