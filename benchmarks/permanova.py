@@ -15,7 +15,9 @@ def community(sites, groups):
     generator = np.random.default_rng(0)
     counts = pd.DataFrame(generator.negative_binomial(1, 0.3, (sites, 60))).add_prefix("sp")
     a, b = (generator.integers(levels, size=sites) for levels in (groups, 3))
-    return mv.distance("~ .", counts, metric="braycurtis"), pd.DataFrame({"a": a, "b": b, "x": generator.normal(size=sites)})
+    return mv.distance("~ .", counts, metric="braycurtis"), pd.DataFrame(
+        {"a": a, "b": b, "x": generator.normal(size=sites)}
+    )
 
 
 def fit(formula, d, env):
@@ -30,7 +32,15 @@ def one_factor(job, groups):
     matrix = DistanceMatrix(d.matrix.to_numpy())
     took, peer = timed(lambda: permanova(matrix, env["a"].to_numpy(), permutations=999))
     ours, found = timed(lambda: fit("d ~ C(a)", d, env))
-    return job, "scikit-bio", seconds(ours), seconds(took), f"{took / ours:.1f}", "2", gap(found, [peer["test statistic"]])
+    return (
+        job,
+        "scikit-bio",
+        seconds(ours),
+        seconds(took),
+        f"{took / ours:.1f}",
+        "2",
+        gap(found, [peer["test statistic"]]),
+    )
 
 
 def three_terms(job):

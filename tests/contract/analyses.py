@@ -93,6 +93,8 @@ class Analysis:
     """Whether some estimates, such as a minimum, are themselves cells of the data."""
     spare: str = ""
     """A column to take the place of `variable`, where that is alone on its side."""
+    of_pairs: bool = False
+    """As a test of distances is: it has no new rows, no resamples, and no sampling weights."""
 
     @property
     def variable(self):
@@ -387,6 +389,27 @@ ANALYSES = {
         ("x1", "x2", "x3", "y1", "y2"),
         options={"ncomp": 2, "y_ncomp": 1},
         row_methods=("predict",),
+    ),
+    "permanova": Analysis(
+        mv.permanova,
+        mv.PERMANOVA,
+        "s1 + s2 + s3 + s4 ~ x1 + region * pair",
+        ("x1",),
+        ("region", "pair"),
+        {"metric": "braycurtis", "n": 99},
+        data=amounts,
+        row_methods=(),
+        of_pairs=True,
+    ),
+    "permanova-strata": Analysis(
+        mv.permanova,
+        mv.PERMANOVA,
+        "y1 + y2 ~ x1 + x2 + region",
+        ("x1", "x2"),
+        ("region",),
+        {"strata": "group", "typ": 1, "n": 99},
+        row_methods=(),
+        of_pairs=True,
     ),
     "rda": Analysis(
         mv.rda, mv.RDA, "y1 + y2 ~ x1 + x2 + region", ("x1", "x2", "y1", "y2"), ("region",), {"scale": True, "n": 199}

@@ -119,7 +119,7 @@ class TestMembers:
 
     def test_tests(self, analysis):
         tests = analysis.fit().tests
-        assert list(tests.columns) == TEST_COLUMNS
+        assert list(tests.columns) == TEST_COLUMNS + ["ss"] * (analysis.model is mv.PERMANOVA)
         assert (len(tests) > 0) == analysis.has_tests
         assert tests["pvalue"].between(0, 1).all()
 
@@ -198,7 +198,7 @@ class TestReporting:
 
     def test_bootstrap_is_seeded(self, analysis):
         res = analysis.fit()
-        if analysis.model is mv.Cluster:
+        if analysis.model is mv.Cluster or analysis.of_pairs:
             with refused("bootstrap", error=mv.NotApplicableError):
                 res.bootstrap(n=20)
             return

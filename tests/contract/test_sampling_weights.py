@@ -29,7 +29,14 @@ def resampled(res):
     return found
 
 
-@over()
+@over(lambda analysis: analysis.of_pairs)
+def test_only_equal_ones_can_be_shuffled(analysis):
+    assert_same_fit(weighted(analysis, 2.5), analysis.fit(), analysis)
+    with refused("sampling weights", error=mv.NotApplicableError):
+        weighted(analysis)
+
+
+@over(lambda analysis: not analysis.of_pairs)
 class TestSamplingWeights:
     @pytest.mark.parametrize("factor", [5000, 2.0**-600])
     def test_their_size_changes_nothing(self, analysis, factor):

@@ -17,6 +17,7 @@ from tests.support import assert_same, plot_kinds, refused
 
 every = over()
 without_points = over(lambda analysis: analysis.model is not mv.MDS)
+with_new_rows = over(lambda analysis: analysis.model is not mv.MDS and not analysis.of_pairs)
 
 
 @pytest.fixture(params=["loaded", "stripped"])
@@ -42,7 +43,7 @@ def test_prints_the_same(analysis, rowless):
     assert back.diagnostics().index.tolist() == res.diagnostics().index.tolist()
 
 
-@without_points
+@with_new_rows
 def test_applies_to_new_rows(analysis, rowless):
     res, back, new = analysis.fit(), rowless(analysis.fit()), analysis.data().iloc[::5]
     assert_same(per_row(back, analysis, new), per_row(res, analysis, new), rtol=1e-12, atol=1e-12)
@@ -122,7 +123,7 @@ def test_a_file_does_not_grow_with_the_rows(analysis, tmp_path):
     assert sizes[1] < 1.3 * sizes[0]
 
 
-@without_points
+@with_new_rows
 def test_a_dask_prediction_ships_no_fitted_row(analysis):
     res = analysis.fit(data := marked(analysis))
     res.summary()

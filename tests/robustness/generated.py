@@ -130,6 +130,7 @@ ANALYSES = {
     "pca-rotated": (*_ONE_SIDED, {"scale": [True, False], "ncomp": [1, 2, 2, 3], "rotation": _ROTATIONS[1:]}),
     "factor": ([""], NUMERIC, {"nfactors": [1, 1, 2], "method": ["ml", "pa", "minres"], "rotation": _ROTATIONS}),
     "pcr": (*_MEASURES, {"ncomp": _COUNTS, "y_ncomp": [None, None, 1]}),
+    "permanova": (*_MEASURES, {"typ": [1, 2, 3], "metric": ["euclidean", "cityblock", "gower"], "n": [19]}),
     "rda": (*_MEASURES, {"partial": [None, None, "g"], "scale": [False, True], "n": [19]}),
     "tree-ftest": (
         ["y1"],
