@@ -112,7 +112,7 @@ def anova(*fits: Foreign) -> NestedTests:
     nested = NestedTests(tests)
     nested.attrs, nested.obstacle = tests.attrs, obstacle
     introduced = opening("nested", {name: Outline.of(fit) for name, fit in found.items()}, titles)
-    steps = list(of_steps(tests, titles, "rda" if by_shuffles else "compare"))
+    steps = list(of_steps(tests, titles, by_shuffles))
     sentences = [introduced, *rows_left_out(design), *weighted_report(design, steps, by_shuffles=by_shuffles)]
     table = replace(table, row_titles=index).noted(*weight_notes(design, tests, by_shuffles))
     nested.in_print = _InPrint([*facts, *weight_facts(design)], table, glossary, sentences)

@@ -49,12 +49,15 @@ def of_measures(table: pd.DataFrame, titles: Mapping[str, Wording], scheme: Sche
             yield say(f"compare.gain_{measure}", first=first, value=gain, error=error)
 
 
-def of_steps(tests: pd.DataFrame, titles: Mapping[str, Wording], catalogue: str) -> Iterator[Wording]:
-    """Report what each model adds to the one before it, in the words of a `catalogue`."""
+def of_steps(tests: pd.DataFrame, titles: Mapping[str, Wording], is_pseudo_f: bool) -> Iterator[Wording]:
+    """Report what each model adds to the one before it."""
     names = list(titles.values())
     for small, big, (_, test) in zip(names, names[1:], tests.iterrows(), strict=False):
         if pd.isna(test["pvalue"]):
             yield say("compare.step_untested", small=small, big=big)
         else:
             verdict = "better" if test["pvalue"] < 0.05 else "no_better"
-            yield say(f"{catalogue}.step_{verdict}", small=small, big=big, value=test["value"], test=test)
+            if is_pseudo_f:
+                yield say(f"rda.step_{verdict}", small=small, big=big, value=test["value"], test=test)
+            else:
+                yield say(f"compare.step_{verdict}", small=small, big=big, value=test["value"], test=test)

@@ -131,7 +131,7 @@ def scree(results: RDAResults, ax: Axes | None) -> Axes:
         layout.remark(ax, say("plots.first_dimensions", shown=_MOST_EIGENVALUES, total=longest))
     for code, (kind, values) in enumerate(kinds.items()):
         if len(shares := 100 * values.to_numpy()[:_MOST_EIGENVALUES] / total):
-            label = write(say(f"rda.{kind}"))
+            label = write(say(f"rda.part_{kind}"))
             ax.plot(np.arange(len(shares)) + 1, shares, marker=ink.marker(code), label=label, **ink.line(code))
     ax.locator_params(axis="x", integer=True, min_n_ticks=1)
     ax.set(xlim=(0.5, min(longest, _MOST_EIGENVALUES) + 0.5), ylim=(0, None))

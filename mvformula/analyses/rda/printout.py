@@ -57,8 +57,13 @@ class RDAPrintout(Printout[RDAResults]):
             yield say("rda.strata"), say("rda.strata_given") if options.strata == STRATA else named(options.strata)
         yield from dummy_facts(results.design, fit.columns.coding)
         yield from set_aside_fact(self._set_aside)
-        entry = "rda.fit" if np.isnan(results.rsquared_adj) else "rda.fit_adjusted"
-        yield say("rda.explained"), say(entry, rsquared=results.rsquared, adjusted=results.rsquared_adj)
+        if np.isnan(results.rsquared_adj):
+            yield say("rda.explained"), say("rda.fit", rsquared=results.rsquared)
+        else:
+            yield (
+                say("rda.explained"),
+                say("rda.fit_adjusted", rsquared=results.rsquared, adjusted=results.rsquared_adj),
+            )
 
     def tables(self) -> Tables:
         kinds: dict[str, Kind] = {"tests": "model", "term_tests": "terms", "axis_tests": "axes"}
@@ -77,7 +82,7 @@ class RDAPrintout(Printout[RDAResults]):
         headings = {None: say("rda.source"), "df": say("output.df")}
         headings |= {"variance": say("rda.variance"), "proportion": say("rda.of_total")}
         return Table(
-            say("rda.partition"), frame, kinds, (), headings, {name: say(f"rda.{name}") for name in frame.index}
+            say("rda.partition"), frame, kinds, (), headings, {name: say(f"rda.part_{name}") for name in frame.index}
         )
 
     def _eigenvalues(self) -> Table:
@@ -119,8 +124,10 @@ class RDAPrintout(Printout[RDAResults]):
         yield from set_aside_sentence(self._set_aside)
         if covariates:
             yield say("rda.conditioned_reported", share=fit.partition[0] / fit.partition.sum())
-        entry = "rda.share" if np.isnan(results.rsquared_adj) else "rda.share_adjusted"
-        yield say(entry, share=results.rsquared, adjusted=results.rsquared_adj)
+        if np.isnan(results.rsquared_adj):
+            yield say("rda.share", share=results.rsquared)
+        else:
+            yield say("rda.share_adjusted", share=results.rsquared, adjusted=results.rsquared_adj)
         yield from self._test_sentences()
         for name, share in (results.eigenvalues[: 2 * (len(fit.eigenvalues) > 1)] / fit.partition.sum()).items():
             yield say("rda.axis_share", name=name, share=share)
@@ -148,7 +155,7 @@ class RDAPrintout(Printout[RDAResults]):
                 if is_fixed or np.isnan(test["pvalue"]):
                     yield say("rda.term_untested", term=term)
                 else:
-                    yield say(f"rda.term_{verdict}", term=term, share=test["value"], test=test)
+                    yield say(f"rda.term_verdict_{verdict}", term=term, share=test["value"], test=test)
         pvalues = results.shuffled_axes.pvalues
         if len(pvalues) > 1 and results.shuffled_axes.tally:
             kept = int((pvalues < 0.05).sum())

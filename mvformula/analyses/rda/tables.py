@@ -10,12 +10,19 @@ from mvformula.inference.resampling.wording import tally_notes, tally_phrase
 from mvformula.locale import Wording, say
 from mvformula.output.table import Table, table_of_tests
 
-_STUBS = {"model": "symbols.test", "terms": "symbols.term", "axes": "rda.axis", "steps": "compare.comparison"}
+_STUBS = {
+    "model": say("symbols.test"),
+    "terms": say("symbols.term"),
+    "axes": say("rda.axis"),
+    "steps": say("compare.comparison"),
+}
 
 
 def obstacles(found: ShuffledTests) -> list[Wording]:
     """Say why there are no p-values, if there are none."""
-    return [say(f"rda.untested_{found.obstacle}", limit=MOST_CASES)] if found.obstacle else []
+    if found.obstacle == "large":
+        return [say("rda.too_large", limit=MOST_CASES)]
+    return [say(f"rda.untested_{found.obstacle}")] if found.obstacle else []
 
 
 def tests_table(kind: str, tests: pd.DataFrame, found: ShuffledTests, notes: Sequence[Wording] = ()) -> Table:
@@ -30,5 +37,5 @@ def tests_table(kind: str, tests: pd.DataFrame, found: ShuffledTests, notes: Seq
     titles = {"model": say("rda.model")} if kind == "model" else {}
     variables = [0] * (kind == "terms")
     table = table_of_tests(say(f"rda.tests_{kind}"), tests, say("symbols.rsquared"), notes, titles, variables)
-    headings = {None: say(_STUBS[kind]), "statistic": say("rda.pseudo_f"), "variance": say("rda.variance")}
+    headings = {None: _STUBS[kind], "statistic": say("rda.pseudo_f"), "variance": say("rda.variance")}
     return with_headings(table.with_kinds(variance="estimate"), headings)
