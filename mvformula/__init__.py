@@ -27,6 +27,8 @@ from mvformula.analyses.distance.distances import Distance, as_distance
 from mvformula.analyses.distance.model import distance
 from mvformula.analyses.manova.model import MANOVA, manova
 from mvformula.analyses.manova.results import MANOVAResults
+from mvformula.analyses.mantel.model import Mantel, mantel
+from mvformula.analyses.mantel.results import MantelResults
 from mvformula.analyses.mds.model import MDS, mds
 from mvformula.analyses.mds.results import MDSResults
 from mvformula.analyses.permanova.model import PERMANOVA, permanova
@@ -94,6 +96,8 @@ __all__ = [
     "MANOVAResults",
     "MDSResults",
     "MVFormulaError",
+    "Mantel",
+    "MantelResults",
     "Model",
     "NotApplicableError",
     "OptionError",
@@ -134,6 +138,7 @@ __all__ = [
     "lda",
     "load",
     "manova",
+    "mantel",
     "mds",
     "options",
     "pca",

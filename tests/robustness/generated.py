@@ -155,6 +155,7 @@ ANALYSES = {
         {"method": ["ward", "average", "complete", "single"], "metric": _METRICS, "k": [None, 2, 3], "max_k": [4]},
     ),
     "cluster-kmeans": (*_ONE_SIDED, {"method": ["kmeans"], "k": [None, 2, 3], "max_k": [4], "n_starts": [1, 5]}),
+    "mantel": (*_MEASURES, {"method": ["pearson", "spearman"], "standardize": [False, True], "n": [19]}),
     "ca": (["g"], FACTORS[:2], {}),
     "reliability": ([""], NUMERIC, {"cor": ["pearson", "pearson", "spearman"]}),
 }

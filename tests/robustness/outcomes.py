@@ -25,6 +25,7 @@ MAIN_RESULTS = {
     "distance": ["condensed"],
     "mds": ["points", "stress"],
     "cluster": ["labels", "sizes", "silhouette", "within_ss", "explained"],
+    "mantel": ["null"],
     "ca": ["eigenvalues", "row_coords", "col_coords"],
     "reliability": ["alpha", "scores"],
 }
@@ -74,7 +75,7 @@ def steps(call, res):
 def refusals(call, res):
     """Return the steps that this kind of fit does not have, with what each refusal must say."""
     named = dict(call.refusals)
-    if call.function in ("pca", "factor", "quant3", "mds", "ca", "reliability"):
+    if call.function in ("pca", "factor", "quant3", "mds", "ca", "reliability", "mantel"):
         named["predict"] = ["predicts nothing"]
     if call.function == "tree" and not hasattr(res, "confusion"):
         named |= dict.fromkeys(["predict_proba", "posteriors"], ("needs classes",))

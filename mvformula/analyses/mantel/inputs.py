@@ -93,8 +93,8 @@ def check_points(rows: Rows, has_gaps: bool = False) -> None:
     if rows.design.weight_scale.is_unequal:
         raise NotApplicableError(
             "The Mantel test has no sound form under unequal sampling weights: points that were drawn with unlike "
-            "chances are not exchangeable. To test the sample as it stands, pass weights=1; or for a test that allows "
-            "for the weights, use cancorr on the variables."
+            "chances are not exchangeable. To test the sample as it stands, leave out the weights, also in distance(); "
+            "cancorr on the variables allows for them."
         )
     cases, most = (
         case_counts(rows.sample.weighting.counts).sum(),
