@@ -17,6 +17,7 @@ SECTIONS = (
     "repeated",
     "accuracy",
     "clustering",
+    "mantel",
     "growth",
     "startup",
     "cluster",

@@ -9,6 +9,7 @@ from tests.simulation import (
     exhaustive_chaid,
     intervals,
     latent,
+    mantel,
     post_hoc,
     reliability,
     repeated,
@@ -42,7 +43,7 @@ SECTIONS = [
             *accuracy.STUDIES,
         ],
     ),
-    ("## Permutation tests", head("Rejected"), [*shuffled.STUDIES, *spreads_and_maps.STUDIES]),
+    ("## Permutation tests", head("Rejected"), [*shuffled.STUDIES, *spreads_and_maps.STUDIES, *mantel.STUDIES]),
     (
         "## Intervals",
         head("Covered"),
