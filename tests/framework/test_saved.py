@@ -63,6 +63,7 @@ def fits():
         yield f"two-groups-{name}", partial(analysis, "C(high) ~ x1 + x2", halves, weights="w"), halves
     yield "pruned", lambda: ANALYSES["tree-chaid-classes"].fit(prune="min"), people()
     yield "distances", lambda: mv.mds(mv.as_distance(load("eurodist")), method="classical"), None
+    yield "absolute", lambda: mv.mds(mv.as_distance(load("eurodist")), level="absolute", n_starts=1), None
 
 
 def numbers_of(res, new):

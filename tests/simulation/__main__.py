@@ -7,6 +7,7 @@ from tests.simulation import (
     descriptive,
     estimators,
     exhaustive_chaid,
+    fitted_variables,
     intervals,
     latent,
     mantel,
@@ -43,7 +44,11 @@ SECTIONS = [
             *accuracy.STUDIES,
         ],
     ),
-    ("## Permutation tests", head("Rejected"), [*shuffled.STUDIES, *spreads_and_maps.STUDIES, *mantel.STUDIES]),
+    (
+        "## Permutation tests",
+        head("Rejected"),
+        [*shuffled.STUDIES, *fitted_variables.STUDIES, *spreads_and_maps.STUDIES, *mantel.STUDIES],
+    ),
     (
         "## Intervals",
         head("Covered"),
@@ -71,6 +76,7 @@ SECTIONS = [
             *descriptive.WEIGHTED,
             *latent.WEIGHTED,
             *weighted_maps.STUDIES,
+            *fitted_variables.WEIGHTED,
             *spreads_and_maps.WEIGHTED,
             *weighted_trees.STUDIES,
             *accuracy.WEIGHTED,

@@ -41,32 +41,32 @@ def _map(data, method, **options):
 
 
 @cache
-def _population(method, spreads, metric):
+def _population(method, spreads, metric, level):
     rows = np.random.default_rng(0).normal(size=(POPULATION, len(spreads))) * spreads
     if metric == "braycurtis":
         optima = np.random.default_rng(1).normal(size=(12, 2)) * 3
         rows = np.random.default_rng(2).poisson(0.5 + 20 * np.exp(-((rows[:, None, :2] - optima) ** 2).sum(2) / 18))
     data = pd.DataFrame(rows).add_prefix("x")
-    res = _map(data, method, metric=metric)
+    res = _map(data, method, metric=metric, level=level)
     return data, res.points.to_numpy(), res.stress
 
 
-def covers_map(generator, method, n, spreads=GAP, metric="euclidean", scheme=None):
+def covers_map(generator, method, n, spreads=GAP, metric="euclidean", scheme=None, level=None):
     """The truth is the drawn rows' places in the population's map, laid over the fit.
 
     A map whose points get no intervals is drawn again, unless the population has no gap; then only its stress counts.
     """
-    data, points, stress = _population(method, spreads, metric)
+    data, points, stress = _population(method, spreads, metric, level)
     rows, weights = generator.choice(POPULATION, n, replace=False), scheme(generator, n)[1] if scheme else None
-    res = _map(data.iloc[rows], method, metric=metric, weights=weights)
+    res = _map(data.iloc[rows], method, metric=metric, weights=weights, level=level)
     if spreads != NO_GAP and not Remapper.of(res.problem, res.solution.points).is_settled:
-        return covers_map(generator, method, n, spreads, metric, scheme)
+        return covers_map(generator, method, n, spreads, metric, scheme, level)
     found = res.bootstrap(RESAMPLES, seed=int(generator.integers(2**31)))
     lower, upper = found["stress"][["lower", "upper"]].iloc[0]
     covered = {"stress": lower <= stress <= upper}
     if spreads == NO_GAP:
         return covered
-    truth = laid_over(points[rows], res.points.to_numpy(), res.problem.weights)
+    truth = laid_over(points[rows], res.points.to_numpy(), res.problem.weights, level != "absolute")
     limits, region = found["points"], found.regions()
     inside = limits["lower"].le(truth.ravel(order="F")) & limits["upper"].ge(truth.ravel(order="F"))
     gaps = (truth - res.points.to_numpy()) @ [1, 1j] * np.exp(-1j * np.radians(region["angle"].to_numpy()))
@@ -89,6 +89,7 @@ INTERVALS = [
         ("classical, 50 rows, raked weights", 200, {"method": "classical", "n": 50, "scheme": raked}),
         ("classical, 50 rows, dimensions 2 and 3 equal", 200, {"method": "classical", "n": 50, "spreads": NO_GAP}),
         ("metric, 50 rows", 100, {"method": "metric", "n": 50}),
+        ("absolute, 50 rows", 100, {"method": "metric", "n": 50, "level": "absolute"}),
         ("non-metric, Bray-Curtis, 30 rows", 100, {"method": "nonmetric", "n": 30, "metric": "braycurtis"}),
     ]
 ]

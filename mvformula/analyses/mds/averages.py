@@ -56,7 +56,7 @@ def variable_scores(beside: Beside, measure: Measure) -> PrintedFrame:
     design.require_numbers([(key,) for key in ruler.nominal], "A weighted average")
     amounts = np.nan_to_num(ruler.transformed(ruler.values(measure.rows.sample)))
     amounts, names = np.where(is_dust(amounts), 0, amounts), pd.Index(ruler.names)
-    if (negative := (amounts < 0).any(axis=0)).any():
+    if len(negative := np.flatnonzero((amounts < 0).any(axis=0))):
         raise DataError(
             f"A weighted average needs amounts or counts, but {listed(names[negative])} has negative values. For "
             "such variables, use fit_variables()."

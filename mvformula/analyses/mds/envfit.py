@@ -128,9 +128,8 @@ def _shared_inputs(beside: Beside, read: Rows, of_map: Design | None) -> set[str
         first, second = ours.peek(str(ours.find(name))), theirs.peek(str(theirs.find(name)))
         if not (isinstance(first, pd.Series) and isinstance(second, pd.Series)):
             return True
-        first = first.iloc[own.sample.rows]
-        pairs = zip(first, second, strict=True)
-        return bool(first.array.equals(second.array)) or all(_is_same_cell(a, b) for a, b in pairs)
+        first = first.iloc[own.sample.rows].set_axis(second.index)
+        return first.equals(second) or all(map(_is_same_cell, first, second))
 
     return set(filter(is_same, shared))
 
