@@ -18,6 +18,7 @@ SECTIONS = (
     "accuracy",
     "clustering",
     "mantel",
+    "permanova",
     "growth",
     "startup",
     "cluster",

@@ -36,7 +36,8 @@ def english_in(text, data):
 @pytest.mark.parametrize("lang", ["ja", "ko"])
 def test_no_english_is_left(analysis, lang):
     data = analysis.data()
-    data = data.assign(w=0.5 + np.arange(len(data)) % 3, **{analysis.variable: data[analysis.variable].iloc[1:]})
+    weights = (1 if analysis.of_pairs else 0.5) + np.arange(len(data)) % 3
+    data = data.assign(w=weights, **{analysis.variable: data[analysis.variable].iloc[1:]})
     res = analysis.fit(data, weights="w")
     text = printed(res, lang=lang) + (plotted(res, lang=lang) if lang == "ja" else "")
     assert english_in(text.replace("&nbsp;", " "), data.dropna()) == []

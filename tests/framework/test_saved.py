@@ -40,7 +40,7 @@ def fits():
     """Yield a name, a way to fit, and the rows to apply the fit to."""
     for name, analysis in ANALYSES.items():
         if name != "documented":
-            yield name, analysis.fit, None if analysis.model is mv.MDS else analysis.data()
+            yield name, analysis.fit, None if analysis.model is mv.MDS or analysis.of_pairs else analysis.data()
     numbers = people()[["x1", "x2", "x3", "y1", "y2"]]
     yield "transforms", lambda: mv.manova(TRANSFORMS, people()), people()
     yield "matrix", lambda: mv.pca("~ .", mv.from_cov(numbers.cov(), 72, means=numbers.mean())), people()

@@ -26,6 +26,7 @@ MAIN_RESULTS = {
     "mds": ["points", "stress"],
     "cluster": ["labels", "sizes", "silhouette", "within_ss", "explained"],
     "mantel": ["null"],
+    "permanova": ["principal"],
     "ca": ["eigenvalues", "row_coords", "col_coords"],
     "reliability": ["alpha", "scores"],
 }
@@ -75,7 +76,7 @@ def steps(call, res):
 def refusals(call, res):
     """Return the steps that this kind of fit does not have, with what each refusal must say."""
     named = dict(call.refusals)
-    if call.function in ("pca", "factor", "quant3", "mds", "ca", "reliability", "mantel"):
+    if call.function in ("pca", "factor", "quant3", "mds", "ca", "reliability", "mantel", "permanova"):
         named["predict"] = ["predicts nothing"]
     if call.function == "tree" and not hasattr(res, "confusion"):
         named |= dict.fromkeys(["predict_proba", "posteriors"], ("needs classes",))
@@ -83,6 +84,8 @@ def refusals(call, res):
         named["plot scores"] = ["needs 2 dimensions"]
     if call.function == "reliability" and len(res.items) == 2:
         named["plot dropped"] = ["one of two items"]
+    if call.function == "permanova" and not res.hypotheses.factor_terms:
+        named["plot dispersion"] = ["needs groups"]
     if call.function == "manova" and not res.hypotheses.factor_terms:
         named["plot means"] = named["plot interaction"] = ["Means belong to factors"]
     return named

@@ -11,6 +11,7 @@ from tests.simulation import (
     intervals,
     latent,
     mantel,
+    permanova,
     post_hoc,
     reliability,
     repeated,
@@ -47,7 +48,7 @@ SECTIONS = [
     (
         "## Permutation tests",
         head("Rejected"),
-        [*shuffled.STUDIES, *fitted_variables.STUDIES, *spreads_and_maps.STUDIES, *mantel.STUDIES],
+        [*shuffled.STUDIES, *fitted_variables.STUDIES, *spreads_and_maps.STUDIES, *permanova.STUDIES, *mantel.STUDIES],
     ),
     (
         "## Intervals",

@@ -94,7 +94,8 @@ class PERMANOVA(PERMANOVAOptions, Measuring[PERMANOVASolution, PERMANOVAResults]
             self._adopt_points(name, given, source)
         if self.strata is not None:
             self._adopt_strata(source)
-        request, source = self.request(source)
+        used, (request, source) = source.used, self.request(source)
+        source.used |= used
         if given is None:
             rows = Rows.read(request, source)
             formula = replace(rows.design.formula, left=[], right=rows.design.formula.left)

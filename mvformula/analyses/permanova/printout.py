@@ -120,10 +120,10 @@ class PERMANOVAPrintout(Printout[PERMANOVAResults]):
 
     def _pairwise(self, term: str) -> Table:
         notes = [say("permanova.pairs_note"), say("multiplicity.by_holm")]
-        tests = self.results.comparisons[term].copy()
+        tests = self.results.comparisons[term].drop(columns="ss")
         table = table_of_tests(say("manova.pairwise", term=term), tests, say("symbols.rsquared"), notes)
         stubs = {"a": say("symbols.group"), "b": say("symbols.other_group")}
-        return with_headings(table, {**stubs, "statistic": say("permanova.f"), "ss": None})
+        return with_headings(table, {**stubs, "statistic": say("permanova.f")})
 
     def sentences(self) -> Iterator[Wording]:
         results, strata = self.results, self.results.options.strata
