@@ -59,7 +59,8 @@ def draw_fitted(names: Labels, fitted: pd.DataFrame, chosen: list[int], reach: f
     names.add_arrows(tips.drop(index=factors), ink.accent())
     for factor in factors:
         places = np.array(list(centroids[factor].values()))[:, chosen]
-        ax.scatter(*places.T, s=42, marker="D", facecolor=ink.paper(), edgecolor=ink.accent(), linewidths=1.4, zorder=3)
+        x, y = places.T
+        ax.scatter(x, y, 42, marker="D", facecolor=ink.paper(), edgecolor=ink.accent(), linewidths=1.4, zorder=3)
         levels = [say("plots.mds_level", name=named(factor), level=level) for level in centroids[factor]]
         names.add(places, levels if len(factors) > 1 else centroids[factor], ink.accent())
     if factors:
@@ -70,7 +71,7 @@ def draw_species(names: Labels, scores: pd.DataFrame) -> None:
     """Mark each column's average position. The outermost say most about the map, so they are named first."""
     scores = scores.dropna()
     scores = scores.iloc[np.argsort(-np.linalg.norm(scores, axis=1), kind="stable")]
-    names.ax.scatter(*scores.to_numpy().T, s=22, marker="+", color=ink.shade(0.7), linewidths=0.9)
+    names.ax.scatter(scores.iloc[:, 0], scores.iloc[:, 1], 22, marker="+", color=ink.shade(0.7), linewidths=0.9)
     first = scores.iloc[:_MOST_SPECIES_NAMED]
     names.add_variables(first.to_numpy(), first.index, ink.shade(0.7))
     layout.remark(names.ax, say("plots.mds_species"))

@@ -60,7 +60,7 @@ class Relation:
 
     def _share(self, products: Floats) -> Floats:
         squares = np.einsum("...k,...k->...", products, products)
-        return np.minimum(squares.sum(axis=-1, keepdims=True) if self.is_factor else squares, 1)
+        return np.asarray(np.minimum(squares.sum(axis=-1, keepdims=True) if self.is_factor else squares, 1))
 
     @property
     def rsquared(self) -> Floats:
