@@ -1,4 +1,4 @@
-"""PERMANOVA and its dispersion test, on Bray-Curtis distances of skewed counts, with 99 shuffles."""
+"""PERMANOVA and its dispersion test, on Bray-Curtis distances of skewed counts, with 99 or 119 shuffles."""
 
 from functools import partial
 
@@ -30,7 +30,7 @@ def one_factor(generator, sizes):
 def linear(generator, right, sites, shift, **options):
     """Fit skewed measurements, whose effects add up exactly, so that the other terms leave no interaction."""
     data = sites.join(pd.DataFrame(generator.exponential(size=(len(sites), SPECIES)) + shift).add_prefix("sp"))
-    return mv.permanova(f"cols('sp*') ~ {right}", data, n=99, seed=int(generator.integers(2**31)), **options)
+    return mv.permanova(f"cols('sp*') ~ {right}", data, n=119, seed=int(generator.integers(2**31)), **options)
 
 
 def covariate(generator):

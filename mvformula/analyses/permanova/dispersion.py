@@ -7,7 +7,7 @@ import pandas as pd
 
 from mvformula.analyses.permanova.effects import batch_size
 from mvformula.analyses.permanova.sites import Sites
-from mvformula.arrays import Floats, Ints
+from mvformula.arrays import Array, Floats, Ints
 
 _ROUND_OFF = 1e-13
 
@@ -34,10 +34,9 @@ def dispersion_test(sites: Sites, groups: Ints, n: int, seed: int | None) -> lis
     # The two cases of a pair are always equally far from their centroid.
     if not df_num or sizes.max() < 3:
         return [np.nan, np.nan, df_num, df_denom, np.nan]
-    codes, members = groups[sites.cases], np.equal.outer(groups, np.arange(len(sizes))).astype(float)
+    codes = groups[sites.cases]
     share = _share(_distances(sites, groups, codes[None]), codes[None], sizes)[0]
-    centred = sites.space.less(members, members.T * sites.counts / sizes[:, None])
-    pool = replace(sites, space=centred.scaled(np.sqrt(sizes / (sizes - 1))[groups]))
+    pool = replace(sites, space=sites.about(groups).space.scaled(np.sqrt(sizes / (sizes - 1))[groups]))
 
     def shares(orders: Ints) -> Floats:
         return np.nan_to_num(_share(_distances(pool, groups, dealt := codes[orders]), dealt, sizes))
@@ -61,7 +60,7 @@ def _distances(sites: Sites, groups: Ints, dealt: Ints) -> Floats:
     return np.asarray(np.sqrt(squared * (sizes / np.where(sizes > 1, sizes - 1, np.nan))[dealt]))
 
 
-def _share(distances: Floats, dealt: Ints, sizes: Floats) -> Floats:
+def _share(distances: Floats, dealt: Ints, sizes: Array) -> Floats:
     """Return the groups' share of the variance of each row of distances."""
     gaps = distances - distances.mean(axis=1, keepdims=True)
     total, between = (gaps**2).sum(axis=1), (_sums(gaps, dealt, len(sizes)) ** 2 / sizes).sum(axis=1)

@@ -1,11 +1,11 @@
 """The pseudo-F test of some directions in a model, by Freedman and Lane's shuffling of residuals."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from mvformula.analyses.permanova.sites import NEGLIGIBLE, Sites
+from mvformula.analyses.permanova.sites import Sites
 from mvformula.arrays import Floats, Ints
 from mvformula.inference.resampling.shuffles import Shuffles
 
@@ -40,7 +40,7 @@ class Partition:
     @property
     def df(self) -> int:
         """The residual degrees of freedom."""
-        return self.sites.nobs - 1 - self.basis.shape[1]
+        return self.sites.nobs - 1 - len(self.basis.T)
 
     @cached_property
     def residual(self) -> float:
@@ -60,28 +60,33 @@ class Partition:
         ss = self._settled(self._along(own))
         with np.errstate(divide="ignore", invalid="ignore"):
             share, f = np.divide([ss, ss * (self.df or np.nan)], [self.sites.total, self.residual * df])
-        pvalue = np.nan if np.isnan(f) else self._pvalue(own, ss, adjusted_for) if can_move else 1.0
+        pvalue = np.nan if np.isnan(f) else self._pvalue(own, adjusted_for) if can_move else 1.0
         return [share, f, df, self.df, pvalue, ss]
 
-    def _pvalue(self, own: Floats, ss: float, adjusted_for: Floats) -> float:
+    def _pvalue(self, own: Floats, adjusted_for: Floats) -> float:
+        sites = self.sites
+        if not sites.strata.any() or own.shape == self.basis.shape:
+            return self.shuffled(own)
+        # Differences between strata would bias the other terms' slopes, so the whole test is made within them.
+        own, base, basis = (sites.within(each, sites.strata) for each in (own, adjusted_for, self.basis))
+        own, inside = sites.span(sites.beyond(own, sites.span(base))), sites.about(sites.strata)
+        if not own.size or not self._settled(inside.total):
+            return 1.0
+        return replace(self, sites=inside, basis=sites.span(basis)).shuffled(own)
+
+    def shuffled(self, own: Floats) -> float:
+        """Return the p-value of some directions, from shuffles of what the rest of the model leaves."""
         # The angle rises with F, but is bounded, and goes on rising where the residual passes 0.
-        observed, sites = np.arctan2(ss, self.residual), self.sites
+        observed, sites = np.arctan2(self._settled(self._along(own)), self.residual), self.sites
         if own.shape[1] == self.basis.shape[1] == self.cells.max() and sites.favours_look_up(self.cells):
             return float(self.shuffles.pvalues(observed, self._of_cells, batch_size(sites, sites.width(self.cells))))
         others = sites.span(sites.beyond(self.basis, own))
-        moving, still = self._split(others)
-        # Stratum effects that the model lacks would bias the slopes, so those are taken within the strata.
-        nuisance = self._split(sites.span(adjusted_for))[0] if sites.strata.any() else others
-        space = sites.space
-        if nuisance.size:
-            inside = sites.within(nuisance, sites.strata)
-            space = space.less(nuisance, np.linalg.solve((weighed := inside.T * sites.counts) @ inside, weighed))
-        left = sites.counts @ space.diagonal - (space.squares(still.T * sites.counts).sum() if still.size else 0)
-        columns = np.ascontiguousarray(np.hstack([own, moving])[sites.cases].T)
+        space = sites.space.less(others, others.T * sites.counts) if others.size else sites.space
+        left, columns = sites.counts @ space.diagonal, np.ascontiguousarray(np.hstack([own, others])[sites.cases].T)
 
         def angles(orders: Ints) -> Floats:
             squares = space.squares(sites.by_point(columns.take(orders, axis=1))).reshape(len(columns), -1)
-            return np.arctan2(squares[: own.shape[1]].sum(axis=0), left - squares.sum(axis=0))
+            return np.asarray(np.arctan2(squares[: own.shape[1]].sum(axis=0), left - squares.sum(axis=0)))
 
         return float(self.shuffles.pvalues(observed, angles, batch_size(sites, len(columns))))
 
@@ -92,11 +97,3 @@ class Partition:
         sums = 2 * sites.looked_up(sizes, dealt, earlier_only=True) + sites.space.diagonal[sites.cases]
         between = np.einsum("ij,ij->i", sums, (1 / sizes)[dealt])
         return np.asarray(np.arctan2(between, sites.total - between))
-
-    def _split(self, basis: Floats) -> tuple[Floats, Floats]:
-        """Part a basis into the directions that vary within the strata, and those that no shuffle moves."""
-        sites = self.sites
-        inside = sites.within(basis, sites.strata) * np.sqrt(sites.counts)[:, None]
-        _, lengths, turn = np.linalg.svd(inside, full_matrices=False)
-        moves = lengths > 1000 * NEGLIGIBLE
-        return basis @ turn[moves].T, basis @ turn[~moves].T

@@ -15,7 +15,8 @@ from mvformula.arrays import Floats, Foreign, Ints
 from mvformula.caller import warn
 from mvformula.data.labels import PointLabels
 from mvformula.data.source import Source
-from mvformula.errors import DataError, DataWarning, listed
+from mvformula.errors import DataError, DataWarning, FormulaError, listed
+from mvformula.formula.terms import Formula
 from mvformula.memory import check_fits
 
 STRATA = "(strata)"
@@ -41,9 +42,19 @@ def named_distance(name: str, source: Source) -> Distance | None:
     return given
 
 
+def refuse_distances_as_columns(source: Source, formula: Formula) -> None:
+    """Refuse a distance matrix anywhere but alone on the left, where it would be read as a column for each point."""
+    for name in {name for variable in formula.variables.values() for name in variable.inputs} & source.vectors.keys():
+        if _is_distance_matrix(source.vectors[name]):
+            raise FormulaError(
+                f"'{name}' is distances, so it must stand alone on the left, as in '{name} ~ a + x'. To transform "
+                f"them, make others first: as_distance({name}.matrix ** 0.5). To relate two matrices, see mantel()."
+            )
+
+
 def _is_distance_matrix(value: Foreign) -> bool:
     """Recognise a square with nothing on its diagonal and no two triangles that differ, which is no table of rows."""
-    if not isinstance(value, pd.DataFrame | np.ndarray) or value.ndim != 2 or not 1 < len(value) == value.shape[1]:
+    if not isinstance(value, pd.DataFrame | np.ndarray) or value.ndim != 2 or not 2 < len(value) == value.shape[1]:
         return False
     if (cells := np.asarray(value)).dtype.kind not in "fiu" or np.nan_to_num(cells.diagonal()).any():
         return False

@@ -14,7 +14,14 @@ from mvformula.analyses.manova.hypotheses import Hypotheses
 from mvformula.analyses.manova.layout import Layout
 from mvformula.analyses.manova.least_squares import LinearFit
 from mvformula.analyses.manova.solution import MANOVASolution
-from mvformula.analyses.permanova.inputs import STRATA, SiteRows, left_name, named_distance, points_of_rows
+from mvformula.analyses.permanova.inputs import (
+    STRATA,
+    SiteRows,
+    left_name,
+    named_distance,
+    points_of_rows,
+    refuse_distances_as_columns,
+)
 from mvformula.analyses.permanova.options import PERMANOVAOptions
 from mvformula.analyses.permanova.printout import PERMANOVAPrintout
 from mvformula.analyses.permanova.problem import Problem
@@ -96,6 +103,7 @@ class PERMANOVA(PERMANOVAOptions, Measuring[PERMANOVASolution, PERMANOVAResults]
             self._adopt_strata(source)
         used, (request, source) = source.used, self.request(source)
         source.used |= used
+        refuse_distances_as_columns(source, request.formula)
         if given is None:
             rows = Rows.read(request, source)
             formula = replace(rows.design.formula, left=[], right=rows.design.formula.left)

@@ -10,11 +10,12 @@ from mvformula.analyses.manova.follow_ups import squares_kind
 from mvformula.analyses.permanova import plots
 from mvformula.analyses.permanova.inputs import STRATA
 from mvformula.analyses.permanova.results import PERMANOVAResults
-from mvformula.arrays import Foreign
+from mvformula.arrays import Floats, Foreign
 from mvformula.formula.terms import Term
 from mvformula.framework.printout import Printout, Tables, set_aside_fact, with_headings
 from mvformula.inference.checks import Check, check_from_test, inapplicable
 from mvformula.inference.resampling.wording import tally_notes, tally_phrase, tally_sentence
+from mvformula.inference.tests import holm
 from mvformula.locale import Wording, first_few, named, say
 from mvformula.output.summary import Fact
 from mvformula.output.table import Table, table_of_tests
@@ -41,8 +42,8 @@ class PERMANOVAPrintout(Printout[PERMANOVAResults]):
         yield say("manova.type"), say(f"manova.sums_{int(results.options.typ)}")
         tally, strata = tally_phrase(results.solution.tally), results.options.strata
         if strata is not None:
-            kind = "within_given" if strata == STRATA else "within"
-            tally = say(f"permanova.{kind}", permutations=tally, name=str(strata))
+            within = say("permanova.within", permutations=tally, name=str(strata))
+            tally = say("permanova.within_given", permutations=tally) if strata == STRATA else within
         yield say("shuffles.label"), tally
         for key, codes in results.slopes_of_codes.items():
             span = {"values": codes.n_values, "low": codes.lowest, "high": codes.highest}
@@ -84,7 +85,13 @@ class PERMANOVAPrintout(Printout[PERMANOVAResults]):
         results, frame = self.results, self.results.anova_table()
         notes = [*self._untested(), *tally_notes(results.solution.tally)]
         if len(frame) > 3:
-            notes.append(say("permanova.residuals_shuffled"))
+            notes.append(
+                say(
+                    "permanova.residuals_shuffled"
+                    if results.options.strata is None
+                    else "permanova.residuals_shuffled_within"
+                )
+            )
             notes += [say("permanova.no_sum")] * (not np.isclose(frame["rsquared"].iloc[:-1].sum(), 1))
         notes += [say("permanova.negative")] * bool((frame["ss"] < 0).any())
         headings = {"term": say("manova.source"), "df": say("output.df"), "ss": say("manova.ss")}
@@ -120,10 +127,15 @@ class PERMANOVAPrintout(Printout[PERMANOVAResults]):
 
     def _pairwise(self, term: str) -> Table:
         notes = [say("permanova.pairs_note"), say("multiplicity.by_holm")]
-        tests = self.results.comparisons[term].drop(columns="ss")
+        notes += [say("permanova.pairs_too_small")] * bool((self._best_adjusted(term) >= _LEVEL).any())
+        tests = self.results.comparisons[term].drop(columns=["ss", "smallest_pvalue"])
         table = table_of_tests(say("manova.pairwise", term=term), tests, say("symbols.rsquared"), notes)
         stubs = {"a": say("symbols.group"), "b": say("symbols.other_group")}
         return with_headings(table, {**stubs, "statistic": say("permanova.f")})
+
+    def _best_adjusted(self, term: str) -> Floats:
+        """Return the adjusted p-values that the pairs would get if no shuffle reached any of them."""
+        return holm(self.results.comparisons[term]["smallest_pvalue"].to_numpy())
 
     def sentences(self) -> Iterator[Wording]:
         results, strata = self.results, self.results.options.strata
@@ -132,7 +144,11 @@ class PERMANOVAPrintout(Printout[PERMANOVAResults]):
         yield from results.origin.sentences()
         yield tally_sentence(results.solution.tally)
         if strata is not None:
-            yield say(f"permanova.strata_{'given' if strata == STRATA else 'reported'}", name=str(strata))
+            yield (
+                say("permanova.strata_given")
+                if strata == STRATA
+                else say("permanova.strata_reported", name=str(strata))
+            )
         for term, test, is_stuck in self._terms():
             label, is_found = self._label(term), test["pvalue"] < _LEVEL
             if np.isnan(test["pvalue"]):
@@ -152,8 +168,10 @@ class PERMANOVAPrintout(Printout[PERMANOVAResults]):
 
     def _pairs_sentence(self, term: str) -> Iterator[Wording]:
         pvalues = self.results.comparisons[term]["adjusted_pvalue"]
-        found = [say("permanova.pair", a=str(a), b=str(b), p=p) for (a, b), p in pvalues[pvalues < _LEVEL].items()]
-        yield say("permanova.pairs_found", pairs=found) if found else say("permanova.pairs_absent")
+        pairs = zip(pvalues.index.tolist(), pvalues, strict=True)
+        found = [say("permanova.pair", a=str(a), b=str(b), p=p) for (a, b), p in pairs if p < _LEVEL]
+        if found or (self._best_adjusted(term) < _LEVEL).any():
+            yield say("permanova.pairs_found", pairs=found) if found else say("permanova.pairs_absent")
 
     def measures(self) -> dict[str, float]:
         fit, df = self.results.solution, self.results.tests["df_denom"].iloc[0]
@@ -161,8 +179,6 @@ class PERMANOVAPrintout(Printout[PERMANOVAResults]):
         return {
             "rsquared": 1 - unexplained,
             "rsquared_adj": 1 - unexplained * (self.results.nobs - 1) / df,
-            "df_resid": df,
-            "permutations": fit.tally.used,
         }
 
     def checks(self) -> Iterator[Check]:

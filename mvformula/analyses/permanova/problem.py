@@ -46,7 +46,7 @@ class Problem:
 
     def _columns_of(self, terms: list[Term]) -> Floats:
         places = self.hypotheses.fit.predictors.terms
-        return self.columns[:, [column for term in terms for column in places[term]]]
+        return np.asarray(self.columns[:, [column for term in terms for column in places[term]]])
 
     def _partition(self, sites: Sites, basis: Floats, columns: Floats) -> Partition:
         cells = _cells(columns)
@@ -91,7 +91,7 @@ class Problem:
             self._compare(groups, pair, base) for pair in progress(list(combinations(range(len(labels)), 2)), "Pairs")
         ]
         index = pd.MultiIndex.from_arrays([labels[first], labels[second]], names=["a", "b"])
-        table = pd.DataFrame(tests, index, COLUMNS, float)
+        table = pd.DataFrame(tests, index, [*COLUMNS, "smallest_pvalue"], float)
         table.insert(5, "adjusted_pvalue", holm(table["pvalue"].to_numpy()))
         return table
 
@@ -103,4 +103,8 @@ class Problem:
         centred, base = (each - sites.counts @ each / sites.nobs for each in (columns, base[chosen]))
         own = sites.span(sites.beyond(centred[:, :1], sites.span(base)))
         partition = self._partition(sites, sites.span(centred), columns)
-        return partition.test(own, base, sites.can_move(side))
+        # Where the two groups can trade places, that ties with the observed order.
+        is_even = not np.bincount(sites.strata, np.where(side[:, 0], sites.counts, -sites.counts)).any()
+        tally = partition.shuffles.tally
+        smallest = tally.smallest_pvalue * (1 + (tally.is_exact and is_even and partition.basis.shape[1] == 1))
+        return [*partition.test(own, base, sites.can_move(side)), smallest]

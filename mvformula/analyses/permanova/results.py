@@ -89,7 +89,8 @@ class PERMANOVAResults(Results[PERMANOVAOptions, PERMANOVASolution]):
         Returns
         -------
         DataFrame
-            A test table with Holm's `adjusted_pvalue` and `ss`. With `typ=1`, only earlier terms are adjusted for.
+            A test table with Holm's `adjusted_pvalue`, `ss`, and the `smallest_pvalue` that the pair's permutations
+            allow. With `typ=1`, only earlier terms are adjusted for.
 
         Examples
         --------
@@ -120,7 +121,7 @@ class PERMANOVAResults(Results[PERMANOVAOptions, PERMANOVASolution]):
         --------
         >>> import mvformula as mv
         >>> mv.permanova(". ~ species", mv.datasets.load("iris")).dispersion_test()["statistic"].round(2).item()
-        10.75
+        11.35
         """
         factors = self.factors(term)
         if factors in self.tested_factors:

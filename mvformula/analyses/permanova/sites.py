@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from mvformula.analyses.permanova.space import Products, Space
-from mvformula.arrays import Floats, Ints
+from mvformula.analyses.permanova.space import Coordinates, Products, Space
+from mvformula.arrays import Array, Floats, Ints
 from mvformula.inference.resampling.shuffles import Shuffles
 
 NEGLIGIBLE = 1e-9
@@ -27,7 +27,15 @@ class Sites:
 
     def centred(self) -> "Sites":
         """Move the origin to the centroid."""
-        return replace(self, space=self.space.less(np.ones((len(self.rows), 1)), self.counts[None] / self.nobs))
+        return self.about(np.zeros(len(self.rows), int))
+
+    def about(self, groups: Ints) -> "Sites":
+        """Subtract from each point the centroid of its group; the groups are numbered without a gap."""
+        if isinstance(self.space, Coordinates):
+            return replace(self, space=Coordinates(self.within(self.space.points, groups)))
+        sizes = np.bincount(groups, self.counts)
+        members = np.equal.outer(groups, np.arange(len(sizes))).astype(float)
+        return replace(self, space=self.space.less(members, members.T * self.counts / sizes[:, None]))
 
     def take(self, points: Ints) -> "Sites":
         """Keep some points in that order, about the same origin."""
@@ -89,7 +97,7 @@ class Sites:
         """Return about how many numbers the sums by group hold for each case."""
         return 16 if self.favours_look_up(groups) else int(groups.max()) + 1
 
-    def looked_up(self, sizes: Floats, dealt: Ints, earlier_only: bool = False) -> Floats:
+    def looked_up(self, sizes: Array, dealt: Ints, earlier_only: bool = False) -> Floats:
         """Return the `group_sums` of the cases, for each row of groups as `dealt`."""
         from mvformula.analyses.permanova.kernels import group_sums
 

@@ -91,7 +91,7 @@ class Coordinates:
     def principal(self, weights: Floats) -> Floats:
         """Return the first two principal coordinates of centred points."""
         axes = np.linalg.svd(self.points * np.sqrt(weights)[:, None], full_matrices=False)[2]
-        return self.points @ axes[:2].T
+        return np.asarray(self.points @ axes[:2].T)
 
 
 Space: TypeAlias = Products | Coordinates

@@ -107,6 +107,13 @@ class TestShuffles:
         assert "constant within the strata" in res.summary().as_text()
         assert "could not be tested" in res.report()
 
+    def test_other_terms_are_adjusted_for_within_the_strata(self):
+        few = BOTH.head(8).assign(block=list("kkkkllll"))
+        without, beside = (
+            mv.permanova(f"sp0 + sp1 ~ {right}", few, strata="block").tests for right in ("x + b", "block + x + b")
+        )
+        assert_close(without["pvalue"], beside["pvalue"].iloc[1:])
+
     def test_strata_as_an_array(self, reopened):
         res = fit(strata=SITES["block"].to_numpy(), n=99)
         assert_same(res.update().tests, fit(strata="block", n=99).tests)
@@ -196,6 +203,13 @@ def test_unequal_spread_qualifies_the_report():
     assert res.diagnostics().loc["dispersion: g", "flagged"]
 
 
+def test_pairs_too_small_to_differ_are_not_reported_as_alike():
+    res = mv.permanova("y ~ g", {"y": np.arange(12.0), "g": np.repeat(list("abc"), 4)})
+    assert_close(res.pairwise()[["pvalue", "smallest_pvalue"]], np.full((3, 2), 2 / 70))
+    assert "too few permutations" in res.summary().as_text()
+    assert "pairwise" not in res.report()
+
+
 def test_a_group_of_one_has_no_spread():
     lone = SITES.assign(a=SITES["a"].mask(SITES.index == "site0", "z"))
     without = SITES.assign(a=SITES["a"].mask(SITES.index == "site0"))
@@ -213,6 +227,9 @@ def test_saved_without_the_distances(reopened):
 def test_refusals(monkeypatch):
     with refused("metric", "distances already"):
         fit(metric="jaccard")
+    for formula in ("sqrt(d) ~ a", "d + x ~ a", "x ~ d"):
+        with refused("'d'", "alone on the left"):
+            mv.permanova(formula, SITES)
     with refused("strata", "'blok'"):
         fit(strata="blok")
     with refused("factors", "'x'"):
