@@ -62,6 +62,8 @@ def fits():
     for name, analysis in {"lda": mv.lda, "tree": mv.tree}.items():
         yield f"two-groups-{name}", partial(analysis, "C(high) ~ x1 + x2", halves, weights="w"), halves
     yield "pruned", lambda: ANALYSES["tree-chaid-classes"].fit(prune="min"), people()
+    apart = {"d": mv.distance("~ y1 + y2", people(), metric="cityblock")}
+    yield "permanova-distances", lambda: mv.permanova("d ~ region + x1", people(), n=99, eval_env=apart), None
     yield "distances", lambda: mv.mds(mv.as_distance(load("eurodist")), method="classical"), None
     yield "absolute", lambda: mv.mds(mv.as_distance(load("eurodist")), level="absolute", n_starts=1), None
 
