@@ -8,8 +8,10 @@ import pandas as pd
 from mvformula.analyses.rda.solution import RDASolution
 from mvformula.arrays import Floats
 from mvformula.formula.terms import Formula
-from mvformula.inference.tests import make_tests
+from mvformula.inference.tests import TEST_COLUMNS
 from mvformula.numerics.qr import orthogonalise
+
+_COLUMNS = [*TEST_COLUMNS, "variance"]
 
 
 @dataclass(frozen=True)
@@ -72,12 +74,21 @@ def of_axes(fit: RDASolution) -> dict[str, Question]:
     return {name: Question(turn, given, size - given, True) for given, name in enumerate(fit.dimensions, start)}
 
 
-def pseudo_f(fit: RDASolution, questions: dict[str, Question], pvalues: Floats) -> pd.DataFrame:
-    """Make the test table, with the `variance` of each row. The error is that of the whole model."""
+def pseudo_f(
+    fit: RDASolution, questions: dict[str, Question], pvalues: Floats, names: list[str] = _COLUMNS
+) -> pd.DataFrame:
+    """Make the test table, by default with each `variance`. The error is that of the whole model."""
     variance = np.array([each.explained(each.turn[:, each.own].T @ fit.effects) for each in questions.values()])
     df, total = np.array([1 if each.is_axis else each.tested for each in questions.values()]), fit.partition.sum()
     variance *= variance > 1e-20 * total
     with np.errstate(divide="ignore", invalid="ignore"):
         statistic = variance / df / fit.partition[2] * fit.df_resid
-    tests = make_tests(list(questions), variance / total, statistic, df, fit.df_resid)
-    return tests.assign(pvalue=np.where(tests["statistic"].isna(), np.nan, pvalues), variance=variance)
+    statistic[(df == 0) | (fit.df_resid == 0)] = np.nan
+    columns = (
+        variance / total,
+        statistic,
+        df,
+        np.full(len(df), fit.df_resid),
+        np.where(np.isnan(statistic), np.nan, pvalues),
+    )
+    return pd.DataFrame(np.column_stack([*columns, variance])[:, : len(names)], list(questions), names)

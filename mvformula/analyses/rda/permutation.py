@@ -102,7 +102,9 @@ class Cases:
     def test(self, questions: Sequence[Question], n: int, seed: int | None) -> ShuffledTests:
         """Put each question to the same shuffles. No axis gets a smaller p than the one before it."""
         is_weighted = self.weights is not None
-        alike = None if is_weighted else np.unique(self.basis.round(11) + 0.0, axis=0, return_inverse=True)[1].ravel()
+        # An irregular combination tells the rows of the design apart.
+        marks = (self.basis @ np.sin(np.arange(self.basis.shape[1]) + 1)).round(12)
+        alike = None if is_weighted else pd.factorize(marks)[0]
         shuffles = Shuffles(len(self.y), n, seed, self.strata, alike)
         width = self.basis.shape[1] + self.y.shape[1] * is_weighted
         pvalues, are_fixed = np.full(len(questions), np.nan), np.array(list(map(self._is_fixed, questions)))
@@ -147,7 +149,7 @@ class Cases:
         basis = self.basis @ question.turn
         given, size = basis[:, : question.given], basis.shape[1]
         moving = residuals = self.y - given @ (given.T @ self.y)
-        total, columns, staying, slopes = np.sum(residuals**2), basis, np.zeros((size, 1)), residuals[:0]
+        total, columns, staying, slopes = np.sum(residuals**2), basis, None, residuals[:0]
         if self.strata is not None:
             within = self._span_within(question.turn[:, : question.given])
             moving = self._within(residuals) - within @ (slopes := within.T @ residuals)
@@ -157,10 +159,11 @@ class Cases:
         def statistic(orders: Ints) -> Floats:
             products = np.take(across, orders, axis=1).reshape(-1, len(moving)) @ moving
             products = products.reshape(len(across), len(orders), -1).swapaxes(0, 1)
-            effects = products[:, :size] + staying
+            effects = products if staying is None else products[:, :size] + staying
             totals = total + 2 * np.einsum("bij,ij->b", products[:, size:], slopes)
             tested = question.explained(effects[:, question.own])
-            error = np.maximum(totals - np.einsum("bij,bij->b", effects, effects), 0)
+            is_all = question.tested == size and not question.is_axis
+            error = np.maximum(totals - (tested if is_all else np.einsum("bij,bij->b", effects, effects)), 0)
             return np.asarray(tested / np.maximum(tested + error, 1e-4 * total + 1e-300))
 
         return statistic

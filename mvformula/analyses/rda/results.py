@@ -199,7 +199,7 @@ class RDAResults(Transforming[RDAOptions, RDASolution], Predicting[RDAOptions, R
             check_number("n", n, 1, whole=True)
             check_seed(seed)
         elif typ != 2 and not self.design.matrix:
-            self.rows.source  # noqa: B018  Only the default tests are saved, and this refuses a fit without rows.
+            _ = self.rows.source  # Only the default tests are saved, and this refuses a fit without rows.
         is_default = n is None and typ == 2
         found = getattr(self, f"shuffled_{kind}") if is_default else self.shuffle(questions, n, seed)
         tests = hypotheses.pseudo_f(self.solution, questions, found.pvalues)
@@ -214,8 +214,8 @@ class RDAResults(Transforming[RDAOptions, RDASolution], Predicting[RDAOptions, R
     @property
     def tests(self) -> pd.DataFrame:
         """The pseudo-F of the model, with its permutation p; `value` is R². `attrs["note"]` explains a blank p."""
-        table, found = self.tested("model")
-        tests = table.frame[TEST_COLUMNS]
+        found = self.shuffled_model
+        tests = hypotheses.pseudo_f(self.solution, self._questions("model"), found.pvalues, TEST_COLUMNS)
         for reason in obstacles(found):
             tests.attrs["note"] = english(reason)
         return tests
