@@ -19,6 +19,7 @@ SECTIONS = (
     "clustering",
     "mantel",
     "permanova",
+    "redundancy",
     "growth",
     "startup",
     "cluster",

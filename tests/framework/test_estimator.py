@@ -28,6 +28,7 @@ ANALYSES = [
     "quant1",
     "quant2",
     "quant3",
+    "rda",
     "tree",
 ]
 
@@ -47,7 +48,7 @@ REFUSED_DATA = {
     "separates the groups perfectly": ["lda", "quant2"],
     "is singular": ["qda"],
     "is an exact combination": ["cancorr", "manova", "quant1"],
-    "Too few rows": ["cancorr", "factor", "manova", "pcr", "quant1", "quant2"],
+    "Too few rows": ["cancorr", "factor", "manova", "pcr", "quant1", "quant2", "rda"],
     "needs three variables": ["factor"],
     "levels that the fit never saw": ["quant3"],
 }

@@ -10,6 +10,7 @@ from tests.robustness.generated import FITS, UNKNOWN
 from tests.support import plot_kinds
 
 MAIN_RESULTS = {
+    "rda": ["eigenvalues", "loadings", "arrows", "scores", "site_scores"],
     "cancorr": ["cancorr", "x_coef", "y_coef", "x_loadings", "x_scores", "y_scores"],
     "lda": ["eigenvalues", "coef", "structure", "scores", "classification_functions", "hit_rate"],
     "qda": ["means", "distances", "hit_rate"],

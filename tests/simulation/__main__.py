@@ -13,6 +13,7 @@ from tests.simulation import (
     mantel,
     permanova,
     post_hoc,
+    redundancy,
     reliability,
     repeated,
     retention,
@@ -48,7 +49,14 @@ SECTIONS = [
     (
         "## Permutation tests",
         head("Rejected"),
-        [*shuffled.STUDIES, *fitted_variables.STUDIES, *spreads_and_maps.STUDIES, *permanova.STUDIES, *mantel.STUDIES],
+        [
+            *shuffled.STUDIES,
+            *fitted_variables.STUDIES,
+            *spreads_and_maps.STUDIES,
+            *permanova.STUDIES,
+            *mantel.STUDIES,
+            *redundancy.STUDIES,
+        ],
     ),
     (
         "## Intervals",
@@ -64,6 +72,7 @@ SECTIONS = [
             *estimators.INTERVALS,
             *accuracy.INTERVALS,
             *spreads_and_maps.INTERVALS,
+            *redundancy.INTERVALS,
         ],
     ),
     (
@@ -81,6 +90,7 @@ SECTIONS = [
             *spreads_and_maps.WEIGHTED,
             *weighted_trees.STUDIES,
             *accuracy.WEIGHTED,
+            *redundancy.WEIGHTED,
         ],
     ),
     (

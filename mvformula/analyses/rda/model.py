@@ -23,7 +23,7 @@ from mvformula.framework.model import Model, short_form
 from mvformula.inference.capabilities import Quantity
 
 
-class RDA(RDAOptions, Model[RDASolution, RDAResults]):  # type: ignore[misc]
+class RDA(RDAOptions, Model[RDASolution, RDAResults]):
     """Redundancy analysis: the principal axes of the part of a table that some predictors explain.
 
     Parameters

@@ -138,7 +138,7 @@ class Cases:
         if self.strata is None or not question.tested:
             return False
         before, after = (self._span_within(question.turn[:, :end]) for end in (question.given, question.own.stop))
-        return after.shape[1] == before.shape[1]
+        return len(after.T) == len(before.T)
 
     def _plain(self, question: Question) -> Statistic:
         """Return the tested share of the tested and the residual sums of squares, which rises with F.
@@ -191,7 +191,7 @@ class Cases:
 def _ranks(keys: list[Floats], rows: Rows, values: Floats, strata: Ints | None) -> Ints:
     """Rank the rows by lengths and angles. The table's own columns part the unlike rows that those leave tied."""
     rounded = np.array([(key / max(np.abs(key).max(), 1e-300)).round(8) for key in keys])
-    order = np.lexsort(rounded[::-1])
+    order: Ints = np.lexsort(rounded[::-1])
     tied = ~np.diff(rounded[:, order]).any(axis=0)
     if (values[order[1:][tied]] != values[order[:-1][tied]]).any() or (strata is not None and tied.any()):
         order = rows.order

@@ -56,7 +56,7 @@ def triplot(
     spread, names = np.sqrt(variances.to_numpy()), Labels(ax)
     # What the rows are divided by, the responses are multiplied by.
     unit = spread if scaling == 2 else np.ones(2)
-    centroids = results.centroids.reindex(columns=variances.index, fill_value=0.0) / unit
+    centroids = results.centroids.reindex(columns=variances.index, fill_value=0.0).div(unit)
     reach = max(2 * (spread / unit).max(), centroids.abs().to_numpy().max(initial=0))
     if sites and (results.rows.in_memory or any(each is not None for each in (color, groups, labels))):
         sample = results.rows.sample
@@ -104,7 +104,7 @@ def _draw_responses(names: Labels, tips: pd.DataFrame, species: Foreign, reach: 
     """Mark all that vary, and name the given ones, or so many of those farthest out."""
     if species is False:
         return
-    lengths = np.hypot(tips[0], tips[1]).sort_values(ascending=False, kind="stable")
+    lengths = (tips**2).sum(axis=1).pow(0.5).sort_values(ascending=False, kind="stable")
     tips, varying = tips * (0.9 * reach / lengths.iloc[0]), lengths.index[lengths > 0]
     if species is None or species is True:
         chosen = varying

@@ -109,7 +109,7 @@ class RDAResults(Transforming[RDAOptions, RDASolution], Predicting[RDAOptions, R
         def add_up(part: Sample) -> Floats:
             weighted = np.vstack([part.weights, fit.scores(part).T * part.weights])
             sums = [[np.bincount(part.values(key), row, len(design.levels(key))) for row in weighted] for key in keys]
-            return np.hstack(sums).T
+            return np.hstack(sums, dtype=float).T
 
         width = len(fit.dimensions) + 1
         sums = self.rows.sample.total(len(fit.factor.kept), add_up) if keys else np.empty((0, width))

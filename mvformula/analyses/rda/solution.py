@@ -106,7 +106,9 @@ class RDASolution:
     @cached_property
     def root(self) -> Floats:
         """A root of the covariances of the responses, as they are analysed."""
-        return self.moments.root[:, self.columns.positions[2]] * (self.multipliers / self.moments.divisor() ** 0.5)
+        return np.asarray(
+            self.moments.root[:, self.columns.positions[2]] * self.multipliers / self.moments.divisor() ** 0.5
+        )
 
     @cached_property
     def effects(self) -> Floats:
