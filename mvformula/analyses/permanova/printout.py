@@ -157,7 +157,7 @@ class PERMANOVAPrintout(Printout[PERMANOVAResults]):
                 yield say("permanova.stuck", term=label)
             else:
                 kind, found = "interaction" if len(term) > 1 else "effect", "found" if is_found else "absent"
-                yield say(f"permanova.{kind}_{found}", term=label, test=test, effect=test["value"])
+                yield say(f"permanova.term_{kind}_{found}", term=label, test=test, effect=test["value"])
                 yield from self._dispersion_sentence(label, is_found) if term in results.tested_factors else ()
                 yield from self._pairs_sentence(label) if is_found and self._has_pairs(term) else ()
 
