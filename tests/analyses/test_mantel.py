@@ -239,6 +239,8 @@ def test_many_pairs_are_binned():
         ((SEPALS, PETALS), {"metric": "cosine"}, ["'metric'", "formula"]),
         ((SEPALS, PETALS), {"control": "species"}, ["control takes distances"]),
         ((SEPALS, PETALS), {"method": "kendall"}, ["'spearman'"]),
+        (("SEPALS ~ PETALS",), {}, ["'SEPALS'", "mantel(d1, d2)"]),
+        ((SEPALS, holed(PETALS, 0, 9)), {"missing": "raise"}, ["'d2'", "missing"]),
         ((SEPALS, PETALS), {"n": 0}, ["n must"]),
         (("a ~ b", sites()), {"metric": ["cosine"]}, ["two for"]),
         (("a ~ b", sites()), {"metric": ("cosine", "euclid")}, ["'euclidean'"]),

@@ -82,7 +82,9 @@ def carried_weights(distances: Sequence[Distance], roster: PointLabels) -> tuple
         if each.measure and (rows := each.measure.rows).design.weights:
             places = roster.locate(each.roster.entries, name)
             found[name] = rows.sample.weights[places], rows.design.weight_scale.kind
-    weights, kind = next(iter(found.values()), (None, None))
+    if not found:
+        return None, None
+    weights, kind = next(iter(found.values()))
     if any(its_kind != kind or not np.allclose(its, weights) for its, its_kind in found.values()):
         raise DataError(f"{listed(found)} were measured with different weights. Say which count, with weights=.")
     return weights, kind

@@ -18,9 +18,9 @@ from mvformula.arrays import Foreign
 from mvformula.caller import uses_caller
 from mvformula.data.labels import PointLabels
 from mvformula.data.source import Source
-from mvformula.design.reading import Roles
+from mvformula.design.reading import Request, Roles
 from mvformula.design.rows import Rows
-from mvformula.errors import OptionError, listed
+from mvformula.errors import DataError, FormulaError, OptionError, listed
 from mvformula.formula.terms import Formula
 from mvformula.framework.given import GivenModel
 from mvformula.framework.model import short_form
@@ -82,6 +82,14 @@ class Mantel(MantelOptions, GivenModel[MantelSolution, MantelResults]):
         column = source.find(self.strata) if isinstance(self.strata, str) else None
         return super().reserved(source) + ([column] if column else [])
 
+    def request(self, data: Foreign) -> tuple[Request, Source]:
+        """Refuse a formula that names distances, whose rows would be taken for measurements."""
+        request, source = super().request(data)
+        names = {name for variable in request.formula.variables.values() for name in variable.inputs}
+        if found := sorted(name for name in names - source.names.keys() if isinstance(source.outside(name), Distance)):
+            raise FormulaError(f"{listed(found)} is distances already, and needs no formula: mantel(d1, d2).")
+        return request, source
+
     def read(self, data: Foreign) -> MantelRows:
         """Read the distances, or measure them on each side of the formula."""
         rows = super().read(data)
@@ -125,7 +133,12 @@ class Mantel(MantelOptions, GivenModel[MantelSolution, MantelResults]):
         raise OptionError(f"No table behind the distances has a column '{name}'. Pass its values, as a Series.")
 
     def _joined(self, rows: Rows, given: list[Distance], distances: list[Distance], roster: PointLabels) -> MantelRows:
-        inputs.check_points(rows, any(each.origin.n_missing for each in given))
+        holed = [name for name, each in zip(inputs.NAMES, given, strict=False) if each.origin.n_missing]
+        if holed and self.missing == "raise":
+            raise DataError(
+                f"Some distances of {listed(holed)} are missing. To leave those pairs out, use missing='drop'."
+            )
+        inputs.check_points(rows, bool(holed))
         inputs.check_pairs(distances, roster.labels)
         strata = strata_codes(self._column(self.strata, given, roster), roster)
         return MantelRows(**vars(rows), given=given, distances=distances, strata=strata, roster=roster)

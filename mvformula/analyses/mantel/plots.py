@@ -59,9 +59,9 @@ def null(results: MantelResults, ax: Axes | None) -> Axes:
         layout.remark(ax, wording.obstacle(results))
     else:
         values = np.append(values, [results.r] * results.solution.tally.is_exact).round(12)
-        bars = ax.hist(values, _BARS, color=ink.tint(ink.colour(0), 0.6))[2]
+        bars = ax.stairs(*np.histogram(values, _BARS), fill=True, color=ink.tint(ink.colour(0), 0.6))
         line = ax.axvline(results.r, color=ink.shade(), linewidth=1.5)
-        layout.legend(ax, [line, bars[0]], [say("mantel.observed"), tally_phrase(results.solution.tally)])
+        layout.legend(ax, [line, bars], [say("mantel.observed"), tally_phrase(results.solution.tally)])
         ax.locator_params(axis="y", integer=True)
     layout.head(ax, title=wording.outcome(results), x=wording.statistic(results), y=say("mantel.frequency"))
     return ax

@@ -63,7 +63,7 @@ class MantelPrintout(Printout[MantelResults]):
 
     def _test(self) -> Table:
         results = self.results
-        notes = [say("mantel.one_sided"), *[say("mantel.residuals_shuffled")] * results.is_partial]
+        notes: list[Wording] = [say("mantel.one_sided"), *[say("mantel.residuals_shuffled")] * results.is_partial]
         notes += [check.note for check in self.checks() if check.flagged]
         notes += [] if results.formula else self.left_out(results.design)
         return Table(

@@ -58,7 +58,8 @@ def solve(rows: MantelRows, options: MantelOptions) -> MantelSolution:
         scores = [scored(each, ranked) for each in distances]
     order = _by_distances(scores)
     strata = None if rows.strata is None else pd.factorize(rows.strata[rows.cases][order])[0]
-    shuffles, null, pvalue = Shuffles(len(order), options.n, options.seed, strata), np.empty(0), np.nan
+    shuffles, pvalue = Shuffles(len(order), options.n, options.seed, strata), np.nan
+    null: Floats = np.empty(0)
     if not np.isnan(r):
         scores = [pairs.subset(each, order) for each in scores]
         statistic = shuffled_correlations(*scores)
