@@ -7,23 +7,8 @@ from importlib import import_module
 
 import psutil
 
-SECTIONS = (
-    "peers",
-    "ordinal",
-    "afterwards",
-    "weights",
-    "gaps",
-    "crosstab",
-    "repeated",
-    "accuracy",
-    "clustering",
-    "mantel",
-    "permanova",
-    "redundancy",
-    "growth",
-    "startup",
-    "cluster",
-)
+BESIDE_PEERS = ("peers", "ordinal", "crosstab", "repeated", "accuracy", "permanova", "mantel", "redundancy")
+SECTIONS = (*BESIDE_PEERS, "clustering", "gaps", "afterwards", "weights", "growth", "startup", "partitions")
 
 
 def main():
