@@ -143,7 +143,7 @@ class Model(Options, statsmodels_base.Model, Generic[S, R]):  # type: ignore[mis
         """State how each resample is estimated, where the formula does not tell."""
         return ()
 
-    def strata(self, fitted: S) -> Ints | None:
+    def resampled_groups(self, fitted: S) -> Ints | None:
         """Return each row's group, if resamples should keep the groups' sizes."""
         outcome = fitted.outcome if isinstance(fitted, Predicts) else None
         return outcome.observed(self.rows.sample) if isinstance(outcome, Classes) else None

@@ -378,11 +378,10 @@ class Results(Printable, statsmodels_base.Results, Generic[Asked, Solution]):  #
             way_out = " See permutation_test()." * hasattr(self, "permutation_test")
             raise NotApplicableError(f"{model.name} has no estimates to bootstrap.{way_out}")
         return self._resampler(
-            fitted.estimates(), lambda sample: model.resample(self.rows.on(sample), fitted), self._resampling_strata()
+            fitted.estimates(),
+            lambda sample: model.resample(self.rows.on(sample), fitted),
+            model.resampled_groups(fitted),
         ).run(n, level, seed, [*model.facts(), *model.resample_facts(fitted)])
-
-    def _resampling_strata(self) -> Ints | None:
-        return self.model.strata(self.solution)
 
     def _resampler(self, estimates: Estimates, refit: Callable[[Sample], Estimates], strata: Ints | None) -> Resampler:
         frames = {quantity: self._labelled(quantity, values) for quantity, values in estimates.items()}

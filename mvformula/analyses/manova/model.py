@@ -81,7 +81,7 @@ class MANOVA(MANOVAOptions, Model[MANOVASolution, MANOVAResults]):
         """Return the estimates on a resample, which need no layout."""
         return self._regress(rows).estimates()
 
-    def strata(self, fitted: MANOVASolution) -> Ints | None:
+    def resampled_groups(self, fitted: MANOVASolution) -> Ints | None:
         """Resample within the cells."""
         return resampling_strata(self.rows)
 

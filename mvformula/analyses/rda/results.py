@@ -268,6 +268,3 @@ class RDAResults(Transforming[RDAOptions, RDASolution], Predicting[RDAOptions, R
             A test table whose `variance` is the eigenvalue; `value` is its share of the total.
         """
         return self._printed("axes", 2, n, seed)
-
-    def _resampling_strata(self) -> None:
-        """Resample freely: the option of that name confines only the shuffles."""

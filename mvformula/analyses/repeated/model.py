@@ -143,7 +143,7 @@ class Repeated(RepeatedOptions, Model[RepeatedSolution, RepeatedResults]):
         """Return the estimates on a resample of the subjects."""
         return self.refit(rows, fitted).estimates()
 
-    def strata(self, fitted: RepeatedSolution) -> Ints | None:
+    def resampled_groups(self, fitted: RepeatedSolution) -> Ints | None:
         """Return each subject's group."""
         return resampling_strata(self.rows)
 
