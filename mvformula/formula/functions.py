@@ -29,6 +29,7 @@ R_EQUIVALENTS = {
     "sd": "scale(x), or x.std()",
     "as.numeric": "pd.to_numeric(x), or x.map({'low': 1, 'high': 2})",
     "ns": "cr(x, df=4)",
+    "Condition": "the covariates apart from the formula, as in rda(..., partial='x + z')",
 }
 
 FUNCTIONS: dict[str, Foreign] = {

@@ -17,6 +17,8 @@ _EAST_ASIAN = re.compile(f"([{_HANGUL}{_UNSPACED}]+)")
 OPENING = "（「『【〔［〈《("
 CLOSING = "、。，．）」』】〕］〉》：；！？・ーぁぃぅぇぉっゃゅょァィゥェォッャュョ々%％),.;:"
 _WORD = re.compile(f"[{OPENING}]*(?:[{_UNSPACED}]|[^\\s{_UNSPACED}]+)[{CLOSING}]*\\s*")
+# A formula typed without spaces is one word, which may break after an operator if no line holds it.
+_TERM = re.compile(r"(?<=[+~])(?=\S)")
 # Typesetters put a quarter of an em between East Asian letters and others.
 _LETTERS, _OTHERS = f"{_HANGUL}{_KANA}\u3400-\u9fff", "!-~\u00b2-\u03ff\ufdd0-\ufdd3"
 _GAP = re.compile(f"(?<=[{_LETTERS}])(?=[{_OTHERS}])|(?<=[{_OTHERS}])(?=[{_LETTERS}])")
@@ -112,7 +114,9 @@ def wrap(text: str, room: float, measure: Callable[[str], float] = width) -> lis
     indent, lines = " " * (len(text) - len(text.lstrip(" "))), [""]
     if measure(text) <= room:
         return [text]
-    for word in words(text):
+    for word in (
+        piece for whole in words(text) for piece in (_TERM.split(whole) if measure(whole) > room else [whole])
+    ):
         if lines[-1] and measure(indent + lines[-1] + word.rstrip()) > room:
             lines.append("")
         lines[-1] += word

@@ -237,3 +237,14 @@ class TestTriplot:
 
     def test_a_lone_axis_is_drawn_against_the_residuals(self):
         assert dune("A1").plot().get_ylabel().startswith("PC1")
+
+
+def test_a_formula_without_spaces_is_wrapped():
+    text = str(mv.rda("+".join(SPECIES) + "~A1", DUNE).summary())
+    assert max(map(len, text.splitlines())) <= 120
+    assert "+".join(SPECIES) in "".join(text.split())
+
+
+def test_condition_points_to_partial():
+    with pytest.raises(mv.FormulaError, match="partial="):
+        dune("Management + Condition(A1)")
