@@ -8,6 +8,20 @@ from mvformula.errors import NotApplicableError
 from mvformula.framework.model import Model, R, S
 
 
+class GivenRows(Rows):
+    """Rows that keep distances, which must go when the rows do."""
+
+    @classmethod
+    def of(cls, rows: Rows) -> Self:
+        """Return a fit's data, or say that it is gone."""
+        if not isinstance(rows, cls):
+            raise NotApplicableError(
+                "This needs the fitted rows or distances, and a fit that was loaded or had its data removed holds "
+                "none. Refit with update(data=...), or if it came from distances, afresh from those."
+            )
+        return rows
+
+
 class GivenModel(Model[S, R]):
     """A model whose `formula` may be the input itself. That moves to the rows once it is read, and leaves it empty."""
 
