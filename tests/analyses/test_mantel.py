@@ -12,7 +12,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import mvformula as mv
 from mvformula import memory, threads
-from mvformula.analyses.mantel import solution
+from mvformula.analyses.mantel import correlation, solution
 from tests.support import assert_close, assert_same, refused
 
 IRIS = mv.datasets.load("iris")
@@ -101,6 +101,19 @@ def test_neither_batches_nor_threads_change_the_shuffles(monkeypatch):
     monkeypatch.setattr(threads, "count_for", lambda cells: 3)
     monkeypatch.setattr(solution, "_MOST_IN_BATCH", 17)
     np.testing.assert_array_equal(mv.mantel(first, second, control=control).null, expected)
+
+
+def test_single_precision_gives_the_double_precision_p(monkeypatch):
+    # Two groupings tie in many shuffles, and a faint noise splits the ties by less than single precision can tell.
+    first, second = (pdist(np.arange(12)[:, None] % k, "hamming") for k in (2, 3))
+    for faint in (0, 1e-8):
+        two = first + faint * noise(12)[0], second
+        expected = mv.mantel(*two)
+        with monkeypatch.context() as patch:
+            patch.setattr(correlation, "_MOST_PAIRS_IN_CACHE", 0)
+            res = mv.mantel(*two)
+        assert res.pvalue == expected.pvalue
+        assert 0 < np.abs(res.null - expected.null).max() < 2e-7
 
 
 @given(seed=st.integers(0, 999), power=st.integers(-150, 150), method=st.sampled_from(["pearson", "spearman"]))

@@ -10,13 +10,15 @@ import numpy as np
 from scipy.spatial.distance import squareform
 
 from mvformula import threads
-from mvformula.analyses.distance import pairs
 from mvformula.arrays import Floats, Ints
 from mvformula.data.columns import distinct
 from mvformula.numerics.roundoff import is_constant
 
 # Of a length of 1: less than this is the round-off of distances that were stored in single precision.
 _NOTHING_LEFT = 1e-6
+# Three roundings of 2^-24 in each product of two vectors of length 1, which are summed in double precision.
+_SINGLE_ERROR = 2e-7
+_MOST_PAIRS_IN_CACHE = 100_000
 
 
 def scored(distances: Floats, ranked: bool) -> Floats:
@@ -68,10 +70,25 @@ def shuffled_correlations(first: Floats, second: Floats, control: Floats | None 
     if np.isnan(first).any() or np.isnan(second).any():
         return _with_gaps(first, second, control)
     moving = squareform(first, checks=False)
+    if control is None and len(first) > _MOST_PAIRS_IN_CACHE:
+        return _single_first(moving, second, float(first @ second))
 
     def of_orders(orders: Ints) -> Floats:
         explained = 0 if control is None else _sums(moving, control, orders) ** 2
         return _ratio(_sums(moving, second, orders), 1 - explained, 1)
+
+    return of_orders
+
+
+def _single_first(moving: Floats, fixed: Floats, observed: float) -> Callable[[Ints], Floats]:
+    """Read half the bytes, and redo in double precision each order that could be on either side of the observed r."""
+    rough = moving.astype(np.float32), fixed.astype(np.float32)
+
+    def of_orders(orders: Ints) -> Floats:
+        found = _sums(*rough, orders)
+        if (close := np.abs(found - observed) <= _SINGLE_ERROR).any():
+            found[close] = _sums(moving, fixed, orders[close])
+        return found
 
     return of_orders
 
@@ -110,6 +127,4 @@ def _sums(square: Floats, condensed: Floats, orders: Ints) -> Floats:
 
     count = threads.count_for(len(orders) * len(condensed))
     shares = np.array_split(np.ascontiguousarray(orders, np.uint32), count)
-    return np.concatenate(
-        threads.map_in_threads(partial(shuffled_products, square, pairs.frozen(condensed)), shares, count)
-    )
+    return np.concatenate(threads.map_in_threads(partial(shuffled_products, square, condensed), shares, count))

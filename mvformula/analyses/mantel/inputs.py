@@ -21,7 +21,7 @@ from mvformula.memory import check_fits
 NAMES = ("d1", "d2", "control")
 # Frequencies are written out as cases: up to this many, or this many to a row.
 _MOST_CASES, _MOST_CASES_PER_ROW = 5_000, 3
-_VECTORS, _VECTORS_WITH_GAPS = 12, 24
+_VECTORS, _VECTORS_WITH_GAPS = 14, 24
 
 
 @dataclass(frozen=True, kw_only=True)

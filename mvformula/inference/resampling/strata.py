@@ -51,7 +51,9 @@ def strata_codes(strata: Foreign, labels: PointLabels | pd.Index, data: Foreign 
         table = roster.rows_of(strata, "strata")
     codes = np.column_stack([read_labels(cells)[0] for _, cells in table.items()])
     if (blank := (codes < 0).any(axis=1)).any():
-        raise DataError(f"There is no stratum for {listed(roster.labels[np.flatnonzero(blank)])}. Give each one, or leave it out.")
+        raise DataError(
+            f"There is no stratum for {listed(roster.labels[np.flatnonzero(blank)])}. Give each one, or leave it out."
+        )
     return np.unique(codes, axis=0, return_inverse=True)[1].ravel()
 
 
