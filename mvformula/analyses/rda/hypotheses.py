@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from mvformula.analyses.rda.solution import RDASolution
-from mvformula.arrays import Floats
-from mvformula.formula.terms import Formula
+from mvformula.arrays import Floats, Ints
+from mvformula.formula.terms import Formula, Term
 from mvformula.inference.tests import TEST_COLUMNS
 from mvformula.numerics.qr import orthogonalise
 
@@ -49,12 +49,39 @@ def of_model(fit: RDASolution) -> dict[str, Question]:
     return {"model": Question(np.eye(len(fit.factor.kept)), len(fit.covariates), len(fit.predictors))}
 
 
+def _places(fit: RDASolution, formula: Formula) -> dict[Term, Ints]:
+    """Return the columns of each term, in the order of the formula but for interactions, which come last."""
+    own = fit.columns.x.terms
+    return {term: own[term] + len(fit.columns.covariates) for term in sorted(formula.right, key=len) if term in own}
+
+
+def term_inflation(fit: RDASolution, formula: Formula) -> pd.Series:
+    """Return each term's generalised VIF per degree of freedom, from the terms that it is tested after.
+
+    Unlike a column's VIF, it owes nothing to a rare reference level, or to the origin of a variable in an interaction.
+    """
+    places = {term: np.intersect1d(own, fit.predictors) for term, own in _places(fit, formula).items()}
+
+    def log_variance(own: Ints, *given: Ints) -> float:
+        root = fit.moments.root[:, np.concatenate([*given, own])]
+        return float(2 * np.log(np.abs(np.diag(np.linalg.qr(root, mode="r"))[-len(own) :])).mean())
+
+    found = {}
+    for term, own in places.items():
+        if len(own):
+            margins = [places[other] for other in places if set(other) < set(term)]
+            others = [places[other] for other in places if not set(term) <= set(other)]
+            found[formula.label(term)] = np.exp(
+                log_variance(own, *margins) - log_variance(own, fit.covariates, *others)
+            )
+    return pd.Series(found)
+
+
 def of_terms(fit: RDASolution, formula: Formula, typ: int) -> dict[str, Question]:
     """Ask about each term: after those before it, or with type 2 after all that do not contain it."""
-    places = {term: own + len(fit.columns.covariates) for term, own in fit.columns.x.terms.items()}
-    terms, found = sorted((term for term in formula.right if term in places), key=len), {}
-    for position, term in enumerate(terms):
-        others = terms[:position] if typ == 1 else [other for other in terms if not set(term) <= set(other)]
+    places, found = _places(fit, formula), {}
+    for position, term in enumerate(places):
+        others = list(places)[:position] if typ == 1 else [other for other in places if not set(term) <= set(other)]
         kept = orthogonalise(fit.moments, fit.covariates, *map(places.__getitem__, others), places[term]).kept
         found[formula.label(term)] = after(
             fit.basis.T @ fit.moments.root[:, kept], int(np.isin(kept, places[term]).sum())

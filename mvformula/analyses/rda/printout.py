@@ -10,13 +10,14 @@ import pandas as pd
 from mvformula.analyses.canonical.printout import variable_table
 from mvformula.analyses.distance.amounts import transform_title
 from mvformula.analyses.rda import plots
+from mvformula.analyses.rda.hypotheses import term_inflation
 from mvformula.analyses.rda.results import STRATA, Kind, RDAResults
 from mvformula.design.coding import Coding
 from mvformula.framework.answers import dummy_facts
 from mvformula.framework.printout import Compared, Printout, Tables, set_aside_fact, set_aside_sentence
 from mvformula.inference import assumptions
 from mvformula.inference.checks import Check
-from mvformula.inference.resampling.wording import tally_sentence
+from mvformula.inference.resampling.wording import is_significant, tally_notes, tally_sentence
 from mvformula.locale import Wording, first_few, named, say
 from mvformula.output import cells
 from mvformula.output.summary import Fact
@@ -147,18 +148,19 @@ class RDAPrintout(Printout[RDAResults]):
         if np.isinf(test["statistic"]):
             yield say("rda.perfect", p=test["pvalue"])
             return
-        yield say("rda.model_found" if test["pvalue"] < 0.05 else "rda.model_absent", test=test)
+        yield say("rda.model_found" if is_significant(test["pvalue"]) else "rda.model_absent", test=test)
+        yield from tally_notes(tally)
         terms, found = results.tested("terms")
         if 1 < len(terms.frame) <= _MOST_TERMS_REPORTED and found.tally:
             for is_fixed, (term, test) in zip(found.are_fixed, terms.frame.iterrows(), strict=True):
-                verdict = "found" if test["pvalue"] < 0.05 else "absent"
+                verdict = "found" if is_significant(test["pvalue"]) else "absent"
                 if is_fixed or np.isnan(test["pvalue"]):
                     yield say("rda.term_untested", term=term)
                 else:
                     yield say(f"rda.term_verdict_{verdict}", term=term, share=test["value"], test=test)
         pvalues = results.shuffled_axes.pvalues
         if len(pvalues) > 1 and results.shuffled_axes.tally:
-            kept = int((pvalues < 0.05).sum())
+            kept = sum(map(is_significant, pvalues))
             yield (
                 say("rda.axes_kept", count=kept, total=len(pvalues))
                 if kept
@@ -190,7 +192,7 @@ class RDAPrintout(Printout[RDAResults]):
         yield from assumptions.tied_axes(results.eigenvalues, range(2))
 
     def _collinearity(self) -> Check:
-        vif = self.results.vif.iloc[len(self.results.solution.covariates) :]
+        vif = term_inflation(self.results.solution, self.results.design.formula)
         return assumptions.collinearity("collinearity", vif.index, vif.to_numpy())
 
     def compared(self) -> Compared:

@@ -206,6 +206,12 @@ class RDAResults(Transforming[RDAOptions, RDASolution], Predicting[RDAOptions, R
         notes = {"model": [], "terms": [say(f"rda.type_{typ}")], "axes": [say("rda.forward")]}[kind]
         return tests_table(kind, tests, found, notes * (len(tests) > 1)), found
 
+    def _asked(self, n: int | None, seed: int | None) -> tuple[int | None, int | None]:
+        """Complete `n` or `seed` from the fit's. With neither, the fit's own tests are meant."""
+        if seed is None:
+            return n, self.options.seed
+        return self.options.n if n is None else n, seed
+
     def _printed(self, kind: Kind, typ: int, n: int | None, seed: int | None) -> pd.DataFrame:
         table, found = self.tested(kind, typ, n, seed)
         table = table.noted(*weight_notes(self.design, table.frame, by_shuffles=True))
@@ -236,7 +242,7 @@ class RDAResults(Transforming[RDAOptions, RDASolution], Predicting[RDAOptions, R
         """
         return self._printed("model", 2, n, seed)
 
-    def term_tests(self, typ: Literal[1, 2] = 2, *, n: int | None = None, seed: int | None = 0) -> pd.DataFrame:
+    def term_tests(self, typ: Literal[1, 2] = 2, *, n: int | None = None, seed: int | None = None) -> pd.DataFrame:
         """Test each term by permutation, against the residuals of the whole model.
 
         Parameters
@@ -244,7 +250,7 @@ class RDAResults(Transforming[RDAOptions, RDASolution], Predicting[RDAOptions, R
         typ : {2, 1}
             After all the terms that do not contain it, or after those before it.
         n, seed : int, optional
-            Shuffle `n` times with this seed, whatever the size of the table. By default, the fit's own shuffles.
+            Shuffle `n` times with this seed, whatever the size of the table. Each is the fit's own by default.
 
         Returns
         -------
@@ -252,9 +258,9 @@ class RDAResults(Transforming[RDAOptions, RDASolution], Predicting[RDAOptions, R
             A test table with the `variance` that each term adds; `value` is its share of the total.
         """
         check_choice("typ", typ, (1, 2))
-        return self._printed("terms", typ, n, seed)
+        return self._printed("terms", typ, *self._asked(n, seed))
 
-    def axis_tests(self, *, n: int | None = None, seed: int | None = 0) -> pd.DataFrame:
+    def axis_tests(self, *, n: int | None = None, seed: int | None = None) -> pd.DataFrame:
         """Test each axis by permutation, after the earlier ones. No axis gets a smaller p than the one before it.
 
         Parameters
@@ -267,4 +273,4 @@ class RDAResults(Transforming[RDAOptions, RDASolution], Predicting[RDAOptions, R
         DataFrame
             A test table whose `variance` is the eigenvalue; `value` is its share of the total.
         """
-        return self._printed("axes", 2, n, seed)
+        return self._printed("axes", 2, *self._asked(n, seed))

@@ -14,6 +14,11 @@ def tally_sentence(tally: ShuffleTally) -> Wording:
     return say("shuffles.report_all" if tally.is_exact else "shuffles.report_drawn", count=tally.used)
 
 
+def is_significant(pvalue: float) -> bool:
+    """Reject at .05 itself too: a permutation p-value can equal it, and only then is the level 5%."""
+    return bool(pvalue <= 0.05)
+
+
 def tally_notes(tally: ShuffleTally) -> list[Wording]:
     """Warn if they are too few for any p-value below .05."""
     return [say("shuffles.too_few", smallest=tally.smallest_pvalue)] * (tally.smallest_pvalue >= 0.05)

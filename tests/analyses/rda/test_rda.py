@@ -248,3 +248,28 @@ def test_a_formula_without_spaces_is_wrapped():
 def test_condition_points_to_partial():
     with pytest.raises(mv.FormulaError, match="partial="):
         dune("Management + Condition(A1)")
+
+
+@pytest.mark.parametrize("right", ["Management + A1", "C(Management, Treatment('SF')) + I(A1 + 1000)"])
+def test_collinearity_is_judged_by_term(right):
+    assert_close(dune(right).diagnostics().loc["collinearity", "value"], 1.2346968564)
+
+
+def test_an_uncentred_interaction_is_not_collinearity():
+    near, far = (dune("Management * A1", DUNE.assign(A1=DUNE["A1"] + shift)) for shift in (0, 1000))
+    assert_close(far.diagnostics().loc["collinearity", "value"], near.diagnostics().loc["collinearity", "value"])
+    assert far.vif.max() > 10
+    assert "collinear" not in far.report()
+    assert "collinear" in dune("A1 + I(A1 ** 1.1)").report()
+
+
+def test_a_seed_alone_is_used():
+    res = dune(n=199)
+    assert_same(res.term_tests(seed=1), dune(n=199, seed=1).term_tests())
+    assert_same(res.axis_tests(seed=1), dune(n=199, seed=1).axis_tests())
+    assert not res.axis_tests(seed=1).equals(res.axis_tests())
+
+
+def test_the_report_with_few_permutations():
+    assert "The model was significant, pseudo-F(4, 15) = 2.35, p = .050." in dune(n=19).report()
+    assert "cannot fall below 0.100" in dune(n=9).report()
