@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from mvformula.arrays import Floats
-from mvformula.errors import DataError, listed
+from mvformula.caller import warn
+from mvformula.errors import DataError, DataWarning, listed
 from mvformula.locale import Wording, say
 from mvformula.numerics.roundoff import is_dust
 from mvformula.records import record
@@ -20,6 +21,18 @@ _BY_ROW_TOTALS = ("hellinger", "total", "wisconsin", "chi")
 def transform_title(name: TransformName) -> Wording:
     """Name a transform in print."""
     return say(f"distance.transform_{name}")
+
+
+def warn_of_totals(values: Floats, columns: Sequence[str]) -> None:
+    """Warn of a column that is the sum of three or more others, which would pass for the commonest species."""
+    sums = values.sum(axis=0)
+    if len(values) > 3 < np.count_nonzero(sums) and np.allclose(
+        2 * values[:, sums.argmax()], values.sum(axis=1), atol=0
+    ):
+        warn(
+            f"'{columns[sums.argmax()]}' is the total of the other columns, but counts as one more. Leave it out.",
+            DataWarning,
+        )
 
 
 @record

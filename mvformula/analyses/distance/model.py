@@ -4,6 +4,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from mvformula.analyses.distance.amounts import warn_of_totals
 from mvformula.analyses.distance.distances import Distance
 from mvformula.analyses.distance.metrics import Measure
 from mvformula.analyses.distance.options import DistanceOptions
@@ -17,6 +18,8 @@ from mvformula.framework.model import Model, short_form
 
 S = TypeVar("S")
 R = TypeVar("R")
+
+_ROWS_CHECKED = 200
 
 
 class Measuring(DistanceOptions, Model[S, R]):
@@ -40,7 +43,11 @@ class Measuring(DistanceOptions, Model[S, R]):
         if len(rows.sample) < 2:
             raise DataError("Too few rows: distances need at least two.")
         rows.refuse_extremes(keys_of(rows.design.formula.right))
-        return Measure(rows, self._roster(rows), self)
+        measure = Measure(rows, self._roster(rows), self)
+        if self.transform or self.metric in ("braycurtis", "canberra"):
+            first = rows.sample.take(np.arange(min(len(rows.sample), _ROWS_CHECKED)))
+            warn_of_totals(measure.ruler.values(first), measure.ruler.names)
+        return measure
 
     def _id_column(self, source: Source) -> str:
         if not (column := source.find(str(self.id))):

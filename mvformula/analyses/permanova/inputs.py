@@ -42,6 +42,15 @@ def named_distance(name: str, source: Source) -> Distance | None:
     return given
 
 
+def adopt_table(name: str, table: pd.DataFrame, id_column: str | None, source: Source) -> None:
+    """Take the caller's table of species, with its rows matched to the data's by the id column, else by the index."""
+    if _is_distance_matrix(table.select_dtypes("number").rsub(1)):
+        raise DataError(f"'{name}' is similarities. Make distances of them: as_distance({name}, similarity=True).")
+    if source.has_row_labels and name not in source.vectors:
+        labels = pd.Index(source.read(id_column)) if id_column else source.frame.index
+        source.adopt(name, PointLabels(labels, id_column).rows_of(table, f"'{name}'").set_axis(source.frame.index))
+
+
 def refuse_distances_as_columns(source: Source, formula: Formula) -> None:
     """Refuse a distance matrix anywhere but alone on the left, where it would be read as a column for each point."""
     for name in {name for variable in formula.variables.values() for name in variable.inputs} & source.vectors.keys():

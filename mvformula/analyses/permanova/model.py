@@ -17,6 +17,7 @@ from mvformula.analyses.manova.solution import MANOVASolution
 from mvformula.analyses.permanova.inputs import (
     STRATA,
     SiteRows,
+    adopt_table,
     left_name,
     named_distance,
     points_of_rows,
@@ -48,7 +49,7 @@ class PERMANOVA(PERMANOVAOptions, Measuring[PERMANOVASolution, PERMANOVAResults]
     ----------
     formula : str
         As in `"d ~ a * b + x"`, where `d` is a Distance among your variables, whose points are matched to the rows by
-        label. Or put columns on the left, as in `"cols('sp_*') ~ a"`.
+        label. Or put columns on the left, as in `"cols('sp_*') ~ a"`, or a table among your variables, matched alike.
     {common}
     typ : {2, 1, 3}
         The type of sums of squares, as in `manova`. Type 1 is `adonis2`'s `by="terms"`.
@@ -99,6 +100,8 @@ class PERMANOVA(PERMANOVAOptions, Measuring[PERMANOVASolution, PERMANOVAResults]
         given = None if source.covariance or source.partitions is not None else named_distance(name, source)
         if given is not None:
             self._adopt_points(name, given, source)
+        elif isinstance(table := source.outside(name), pd.DataFrame) and source.find(name) not in source.names:
+            adopt_table(name, table, None if self.id is None else self._id_column(source), source)
         if self.strata is not None:
             self._adopt_strata(source)
         used, (request, source) = source.used, self.request(source)
@@ -144,8 +147,8 @@ class PERMANOVA(PERMANOVAOptions, Measuring[PERMANOVASolution, PERMANOVAResults]
         if rows.design.weight_scale.is_unequal or not rows.sample.weighting.are_whole:
             raise NotApplicableError(
                 "permanova takes whole frequencies, but no unequal sampling weights or fractions: sites that weigh "
-                "differently are not exchangeable, so shuffling them gives no valid test. Leave weights out; for "
-                "Euclidean distances, manova corrects its tests for sampling weights."
+                "differently are not exchangeable, so shuffling them gives no valid test. Leave weights out, or use "
+                "rda, which takes them: it has the pseudo-F of Euclidean distances, also after transform='hellinger'."
             )
 
     @cached_property

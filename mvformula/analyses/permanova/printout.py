@@ -81,18 +81,19 @@ class PERMANOVAPrintout(Printout[PERMANOVAResults]):
             elif not test["df_num"] and term not in layout.between:
                 yield say("manova.untested_redundant", terms=[named(self._label(term))])
 
+    def _method(self) -> Iterator[Wording]:
+        """Say what was shuffled, where that was not the rows themselves."""
+        if len(self.results.tests) > 1:
+            is_free = self.results.options.strata is None
+            yield say("permanova.residuals_shuffled" if is_free else "permanova.residuals_shuffled_within")
+
     def _anova(self) -> Table:
         results, frame = self.results, self.results.anova_table()
-        notes = [*self._untested(), *tally_notes(results.solution.tally)]
-        if len(frame) > 3:
-            notes.append(
-                say(
-                    "permanova.residuals_shuffled"
-                    if results.options.strata is None
-                    else "permanova.residuals_shuffled_within"
-                )
-            )
-            notes += [say("permanova.no_sum")] * (not np.isclose(frame["rsquared"].iloc[:-1].sum(), 1))
+        frame.loc[frame.index[:-2][results.solution.is_stuck], "pvalue"] = np.nan
+        notes = [*self._untested(), *tally_notes(results.solution.tally), *self._method()]
+        if (strata := results.options.strata) is not None and str(strata) not in results.tests.index:
+            notes.append(say("permanova.strata_in_residual"))
+        notes += [say("permanova.no_sum")] * (len(frame) > 3 and not np.isclose(frame["rsquared"].iloc[:-1].sum(), 1))
         notes += [say("permanova.negative")] * bool((frame["ss"] < 0).any())
         headings = {"term": say("manova.source"), "df": say("output.df"), "ss": say("manova.ss")}
         headings |= {"rsquared": say("symbols.rsquared"), "statistic": say("permanova.f"), "pvalue": say("symbols.p")}
@@ -149,6 +150,7 @@ class PERMANOVAPrintout(Printout[PERMANOVAResults]):
                 if strata == STRATA
                 else say("permanova.strata_reported", name=str(strata))
             )
+        yield from self._method()
         for term, test, is_stuck in self._terms():
             label, is_found = self._label(term), test["pvalue"] < _LEVEL
             if np.isnan(test["pvalue"]):

@@ -26,7 +26,7 @@ from mvformula.framework.results import Results
 from mvformula.inference.tests import TEST_COLUMNS
 from mvformula.numerics.canonical import signs
 
-_MOST_GROUPS_PRINTED, _MOST_GROUPS_PAIRED = 12, 8
+_MOST_GROUPS_PRINTED, _MOST_GROUPS_PRINTED_IN_PAIRS = 12, 8
 
 
 class PERMANOVAResults(Results[PERMANOVAOptions, PERMANOVASolution]):
@@ -150,7 +150,9 @@ class PERMANOVAResults(Results[PERMANOVAOptions, PERMANOVASolution]):
     def paired_terms(self) -> list[Term]:
         """The single factors among them with few enough levels to print each pair."""
         sizes = self.solution.right.layout.sizes
-        return [term for term in self.tested_factors if len(term) == 1 and sizes[term[0]] <= _MOST_GROUPS_PAIRED]
+        return [
+            term for term in self.tested_factors if len(term) == 1 and sizes[term[0]] <= _MOST_GROUPS_PRINTED_IN_PAIRS
+        ]
 
     @finding
     def comparisons(self) -> dict[str, pd.DataFrame]:

@@ -106,6 +106,14 @@ class TestShuffles:
         assert (res.pairwise("a")["pvalue"] == 1).all()
         assert "constant within the strata" in res.summary().as_text()
         assert "could not be tested" in res.report()
+        assert "> .999" not in res.summary(tables=["anova_table"]).as_text()
+
+    def test_the_output_says_what_p_is_of(self):
+        assert "variation within the strata" in fit("x + b", strata="block").report()
+        assert "Freedman" in fit("x + b").report()
+        assert "Freedman" not in fit("b").report()
+        notes = (" ".join(fit(right, strata="block").summary().as_text().split()) for right in ("b", "block + b"))
+        assert ["those of the formula" in text for text in notes] == [True, False]
 
     def test_other_terms_are_adjusted_for_within_the_strata(self):
         few = BOTH.head(8).assign(block=list("kkkkllll"))
@@ -245,3 +253,33 @@ def test_refusals(monkeypatch):
     monkeypatch.setattr(memory, "MOST_BYTES", 1e8)
     with refused("4,000 sites", error=mv.TooLargeError):
         mv.permanova("sp0 + sp1 ~ a", pd.concat([BOTH] * 100), metric="cityblock")
+
+
+class TestATableOnTheLeft:
+    def test_it_is_matched_by_label(self):
+        res = mv.permanova("COUNTS ~ a + x", SITES.iloc[::-1], metric="braycurtis")
+        assert_same(res.tests, fit("a + x").tests)
+        some = SITES.iloc[:5:-1]
+        expected = mv.permanova("cols('sp*') ~ a + x", BOTH.iloc[6:], metric="braycurtis").tests
+        assert_same(res.update(data=some).tests, expected)
+        assert_same(res.update().tests, res.tests)
+
+    def test_it_is_matched_by_id(self):
+        species, sites = (table.rename_axis("site").reset_index() for table in (COUNTS, SITES.iloc[::-1]))  # noqa: RUF059
+        assert_same(mv.permanova("species ~ a", sites, id="site", metric="braycurtis").tests, fit().tests)
+
+    def test_a_site_that_it_lacks_is_named(self):
+        species = COUNTS.iloc[1:]  # noqa: F841
+        with refused(str(COUNTS.index[0])):
+            mv.permanova("species ~ a", SITES)
+
+    def test_similarities_are_no_species(self):
+        alike = d.similarity  # noqa: F841
+        with refused("similarity=True"):
+            mv.permanova("alike ~ a", SITES)
+
+    @pytest.mark.parametrize("options", [{"metric": "braycurtis"}, {"transform": "hellinger"}])
+    def test_a_column_of_totals_is_named(self, options):
+        species = COUNTS.assign(All=COUNTS.sum(axis=1))  # noqa: F841
+        with pytest.warns(mv.DataWarning, match="All.* is the total"):
+            mv.permanova("species ~ a", SITES, **options)
