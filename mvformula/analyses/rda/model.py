@@ -11,7 +11,7 @@ from mvformula.analyses.distance.amounts import TableTransform
 from mvformula.analyses.rda.options import RDAOptions
 from mvformula.analyses.rda.printout import RDAPrintout
 from mvformula.analyses.rda.responses import learn_transform, transformed_moments
-from mvformula.analyses.rda.results import STRATA, RDAResults
+from mvformula.analyses.rda.results import RDAResults
 from mvformula.analyses.rda.solution import RDASolution
 from mvformula.arrays import Floats, Foreign, Ints
 from mvformula.data.columns import factor_of, read_column
@@ -21,6 +21,7 @@ from mvformula.design.rows import Rows
 from mvformula.errors import DataError, OptionError, listed
 from mvformula.framework.model import Model, short_form
 from mvformula.inference.capabilities import Quantity
+from mvformula.inference.resampling.strata import STRATA, adopt_strata
 
 
 class RDA(RDAOptions, Model[RDASolution, RDAResults]):
@@ -77,9 +78,8 @@ class RDA(RDAOptions, Model[RDASolution, RDAResults]):
     def request(self, data: Foreign) -> tuple[Request, Source]:
         """Keep strata that are no column with the table. A Series is matched to it by label."""
         request, source = super().request(data)
-        if self.strata is not None and not pd.api.types.is_scalar(strata := self.strata):
-            is_labelled = isinstance(strata, pd.Series) and source.has_row_labels and strata.index.is_unique
-            source.adopt(STRATA, strata.reindex(source.frame.index) if is_labelled else strata)
+        if self.strata is not None and not pd.api.types.is_scalar(self.strata):
+            adopt_strata(source, self.strata)
         return request, source
 
     def stand_ins(self, rows: Rows) -> dict[str, object]:

@@ -19,6 +19,7 @@ from mvformula.inference.resampling.permutation import repeats_of
 from mvformula.inference.resampling.shuffles import Shuffles, ShuffleTally
 from mvformula.inference.resampling.weighted_shuffles import weighted_squares
 from mvformula.memory import check_fits
+from mvformula.numerics import groups
 from mvformula.numerics.moments import upper_factor
 from mvformula.records import record
 
@@ -118,16 +119,10 @@ class Cases:
             np.maximum.accumulate(pvalues) if questions[0].is_axis else pvalues, are_fixed, shuffles.tally
         )
 
-    def _within(self, values: Floats) -> Floats:
-        """Take off the means of the strata."""
-        assert self.strata is not None
-        sums = np.zeros((self.strata.max() + 1, values.shape[1]))
-        np.add.at(sums, self.strata, values)
-        return np.asarray(values - (sums / np.bincount(self.strata)[:, None])[self.strata])
-
     @cached_property
     def _basis_within(self) -> Floats:
-        return self._within(self.basis)
+        assert self.strata is not None
+        return groups.within(self.basis, self.strata)
 
     def _span_within(self, directions: Floats) -> Floats:
         """Return an orthonormal basis of the way that some directions vary within the strata."""
@@ -152,7 +147,7 @@ class Cases:
         total, columns, staying, slopes = np.sum(residuals**2), basis, None, residuals[:0]
         if self.strata is not None:
             within = self._span_within(question.turn[:, : question.given])
-            moving = self._within(residuals) - within @ (slopes := within.T @ residuals)
+            moving = groups.within(residuals, self.strata) - within @ (slopes := within.T @ residuals)
             columns, staying = np.hstack([basis, within]), basis.T @ (residuals - moving)
         across = np.ascontiguousarray(columns.T)
 

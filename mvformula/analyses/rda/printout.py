@@ -11,12 +11,13 @@ from mvformula.analyses.canonical.printout import variable_table
 from mvformula.analyses.distance.amounts import transform_title
 from mvformula.analyses.rda import plots
 from mvformula.analyses.rda.hypotheses import term_inflation
-from mvformula.analyses.rda.results import STRATA, Kind, RDAResults
+from mvformula.analyses.rda.results import Kind, RDAResults
 from mvformula.design.coding import Coding
 from mvformula.framework.answers import dummy_facts
 from mvformula.framework.printout import Compared, Printout, Tables, set_aside_fact, set_aside_sentence
 from mvformula.inference import assumptions
 from mvformula.inference.checks import Check
+from mvformula.inference.resampling.strata import STRATA
 from mvformula.inference.resampling.wording import is_significant, tally_notes, tally_sentence
 from mvformula.locale import Wording, first_few, named, say
 from mvformula.output import cells

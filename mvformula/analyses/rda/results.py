@@ -24,9 +24,6 @@ from mvformula.locale import english, say
 from mvformula.output.printed import PrintedFrame
 from mvformula.output.table import Table
 
-STRATA = "(strata)"
-"""The name under which an array of strata is kept."""
-
 Kind = Literal["model", "terms", "axes"]
 
 

@@ -273,3 +273,9 @@ def test_a_seed_alone_is_used():
 def test_the_report_with_few_permutations():
     assert "The model was significant, pseudo-F(4, 15) = 2.35, p = .050." in dune(n=19).report()
     assert "cannot fall below 0.100" in dune(n=9).report()
+
+
+@pytest.mark.parametrize("strata", [["Use", "Manure"], DUNE[["Use", "Manure"]]])
+def test_strata_are_one_column(strata):
+    with pytest.raises(mv.OptionError, match="one column"):
+        dune(strata=strata)
