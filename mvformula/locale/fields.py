@@ -12,6 +12,7 @@
 `{names:quoted}`, `quoted5`  'a', 'b' and 3 more; eight are shown, or as many as it says
 `{parts:list}`               a, b, c
 `{parts:clauses}`            a; b; c
+`{parts:remarks}`            A. B. C
 `{parts:ascending}`          a < b < c
 `{parts:sentences}`          A. B. C.
 
@@ -125,6 +126,7 @@ _FORMATS: dict[str, Callable[..., Wording]] = {
 _JOINTS = {
     "list": say("fields.list"),
     "clauses": say("fields.clauses"),
+    "remarks": say("fields.remarks"),
     "sentences": say("fields.sentences"),
     "ascending": say("fields.ascending"),
 }

@@ -89,7 +89,7 @@ def test_a_map_too_large_to_decompose_has_percentages_too(monkeypatch):
     monkeypatch.setattr(map_results, "_MOST_POINTS_DECOMPOSED", 100)
     ax = fit().plot()
     assert ax.get_xlabel() == f"Dimension 1 ({values.iloc[0] / values.sum():.1%})"
-    assert remarks(ax) == "Larger points have more weight; Percentages of the sum of all eigenvalues"
+    assert remarks(ax) == "Larger points have more weight. Percentages of the sum of all eigenvalues"
 
 
 def test_twenty_five_items_fit_a_page():
