@@ -122,10 +122,13 @@ class PointLabels:
         if by_chance or (lacking.any() and not (partial and shared)):
             fault = f"lack {listed(self.labels[lacking])}" if lacking.any() else "are only row numbers"
             where = "its index" if self.column is None else f"its index or a column '{self.column}'"
-            raise DataError(
-                f"The labels of {what} ({listed(given, 3)}) {fault}. It is matched to the points by label, so put "
-                f"theirs in {where}; if it is in their order already, give it theirs with .set_axis()."
+            way_out = (
+                "add those rows, or leave those points out"
+                if shared == len(given) and not is_default(given)
+                else f"put theirs in {where}; if it is in their order already, give it theirs with .set_axis()"
             )
+            found = f"The labels of {what} ({listed(given, 3)}) {fault}"
+            raise DataError(f"{found}. It is matched to the points by label, so {way_out}.")
         return places
 
     def _by_position(self, count: int, what: str) -> Ints:

@@ -15,6 +15,7 @@ from mvformula.design.rows import Rows
 from mvformula.design.weights import Weights
 from mvformula.errors import FormulaError
 from mvformula.formula.terms import Term, keys_of, parse
+from mvformula.numerics.groups import group_means
 
 
 @dataclass(frozen=True)
@@ -56,9 +57,7 @@ class Beside:
     def centres(self, codes: Ints) -> Floats:
         """Return the weighted mean position of each group. A code of -1 is in none."""
         known = codes >= 0
-        weights = self.weighting.values[known]
-        sums = [np.bincount(codes[known], weights * axis) for axis in self.points.to_numpy()[known].T]
-        return np.column_stack(sums) / np.bincount(codes[known], weights)[:, None]
+        return group_means(self.points.to_numpy()[known], codes[known], self.weighting.values[known])
 
 
 def cells_of(read: Rows, term: Term) -> tuple[Ints, pd.Index]:

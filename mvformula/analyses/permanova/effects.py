@@ -8,6 +8,7 @@ import numpy as np
 from mvformula.analyses.permanova.sites import Sites
 from mvformula.arrays import Floats, Ints
 from mvformula.inference.resampling.shuffles import Shuffles
+from mvformula.numerics.groups import within
 
 COLUMNS = ["value", "statistic", "df_num", "df_denom", "pvalue", "ss"]
 _ROUND_OFF = 1e-13
@@ -68,7 +69,7 @@ class Partition:
         if not sites.strata.any() or own.shape == self.basis.shape:
             return self.shuffled(own)
         # Differences between strata would bias the other terms' slopes, so the whole test is made within them.
-        own, base, basis = (sites.within(each, sites.strata) for each in (own, adjusted_for, self.basis))
+        own, base, basis = (within(each, sites.strata, sites.counts) for each in (own, adjusted_for, self.basis))
         own, inside = sites.span(sites.beyond(own, sites.span(base))), sites.about(sites.strata)
         if not own.size or not self._settled(inside.total):
             return 1.0

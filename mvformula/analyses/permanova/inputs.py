@@ -13,14 +13,12 @@ from mvformula.analyses.permanova.sites import Sites
 from mvformula.analyses.permanova.space import Coordinates, Products, Space
 from mvformula.arrays import Floats, Foreign, Ints
 from mvformula.caller import warn
-from mvformula.data.labels import PointLabels
+from mvformula.data.labels import PointLabels, is_default
 from mvformula.data.source import Source
 from mvformula.errors import DataError, DataWarning, FormulaError, listed
 from mvformula.formula.terms import Formula
 from mvformula.memory import check_fits
 
-STRATA = "(strata)"
-"""The name under which the strata are read, since their column may be a term too."""
 _PLACE = "(place)"
 _MATRICES = 5
 
@@ -46,7 +44,9 @@ def adopt_table(name: str, table: pd.DataFrame, id_column: str | None, source: S
     """Take the caller's table of species, with its rows matched to the data's by the id column, else by the index."""
     if _is_distance_matrix(table.select_dtypes("number").rsub(1)):
         raise DataError(f"'{name}' is similarities. Make distances of them: as_distance({name}, similarity=True).")
-    if source.has_row_labels and name not in source.vectors:
+    # Fewer rows that are numbered afresh say nothing of which sites they are.
+    is_renumbered = not id_column and is_default(source.frame.index) and len(table) != len(source.frame)
+    if source.has_row_labels and name not in source.vectors and not is_renumbered:
         labels = pd.Index(source.read(id_column)) if id_column else source.frame.index
         source.adopt(name, PointLabels(labels, id_column).rows_of(table, f"'{name}'").set_axis(source.frame.index))
 

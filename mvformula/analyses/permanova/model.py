@@ -15,7 +15,6 @@ from mvformula.analyses.manova.layout import Layout
 from mvformula.analyses.manova.least_squares import LinearFit
 from mvformula.analyses.manova.solution import MANOVASolution
 from mvformula.analyses.permanova.inputs import (
-    STRATA,
     SiteRows,
     adopt_table,
     left_name,
@@ -37,6 +36,7 @@ from mvformula.design.rows import Rows
 from mvformula.errors import DataError, FormulaError, NotApplicableError, OptionError, listed, quote, too_few_rows
 from mvformula.formula.terms import Formula, keys_of
 from mvformula.framework.model import short_form
+from mvformula.inference.resampling.strata import STRATA, adopt_strata
 from mvformula.numerics.qr import orthogonalise
 
 _MEASURING = ("metric", "standardize", "p", "transform")
@@ -103,7 +103,7 @@ class PERMANOVA(PERMANOVAOptions, Measuring[PERMANOVASolution, PERMANOVAResults]
         elif isinstance(table := source.outside(name), pd.DataFrame) and source.find(name) not in source.names:
             adopt_table(name, table, None if self.id is None else self._id_column(source), source)
         if self.strata is not None:
-            self._adopt_strata(source)
+            adopt_strata(source, self.strata)
         used, (request, source) = source.used, self.request(source)
         source.used |= used
         refuse_distances_as_columns(source, request.formula)
@@ -122,21 +122,6 @@ class PERMANOVA(PERMANOVAOptions, Measuring[PERMANOVASolution, PERMANOVAResults]
         roster = given.roster if self.id is None else PointLabels(given.roster.labels, self._id_column(source))
         source.adopt(name, points_of_rows(name, roster, source))
         source.withheld = {*source.withheld, *filter(None, [source.find(str(roster.column or roster.labels.name))])}
-
-    def _adopt_strata(self, source: Source) -> None:
-        if not pd.api.types.is_scalar(self.strata):
-            if not source.has_row_shape(self.strata) or np.ndim(self.strata) != 1:
-                raise OptionError(
-                    f"strata must name one column, or hold a label for each of the {len(source.frame):,} rows."
-                )
-            source.adopt(STRATA, self.strata)
-        elif column := source.find(str(self.strata)):
-            source.adopt(STRATA, source.read(column))
-            source.withheld = {*source.withheld, column}
-        elif self.strata == STRATA:
-            raise OptionError("The fit's strata were an array, which went with its rows. Pass strata= too.")
-        else:
-            raise OptionError(f"strata must name a column. {source.describe_absence(str(self.strata))}")
 
     def stand_ins(self, rows: Rows) -> dict[str, object]:
         """Leave a name in place of an array of strata."""

@@ -8,12 +8,12 @@ import pandas as pd
 
 from mvformula.analyses.manova.follow_ups import squares_kind
 from mvformula.analyses.permanova import plots
-from mvformula.analyses.permanova.inputs import STRATA
 from mvformula.analyses.permanova.results import PERMANOVAResults
 from mvformula.arrays import Floats, Foreign
 from mvformula.formula.terms import Term
 from mvformula.framework.printout import Printout, Tables, set_aside_fact, with_headings
 from mvformula.inference.checks import Check, check_from_test, inapplicable
+from mvformula.inference.resampling.strata import STRATA
 from mvformula.inference.resampling.wording import tally_notes, tally_phrase, tally_sentence
 from mvformula.inference.tests import holm
 from mvformula.locale import Wording, first_few, named, say
@@ -87,12 +87,16 @@ class PERMANOVAPrintout(Printout[PERMANOVAResults]):
             is_free = self.results.options.strata is None
             yield say("permanova.residuals_shuffled" if is_free else "permanova.residuals_shuffled_within")
 
+    def _are_strata_in_residual(self) -> bool:
+        strata, variables = self.results.options.strata, self.results.design.formula.variables
+        factors = (variables[term[0]] for term in self.results.hypotheses.factor_terms if len(term) == 1)
+        return strata is not None and not any(str(strata) in factor.inputs for factor in factors)
+
     def _anova(self) -> Table:
         results, frame = self.results, self.results.anova_table()
         frame.loc[frame.index[:-2][results.solution.is_stuck], "pvalue"] = np.nan
         notes = [*self._untested(), *tally_notes(results.solution.tally), *self._method()]
-        if (strata := results.options.strata) is not None and str(strata) not in results.tests.index:
-            notes.append(say("permanova.strata_in_residual"))
+        notes += [say("permanova.strata_in_residual")] * self._are_strata_in_residual()
         notes += [say("permanova.no_sum")] * (len(frame) > 3 and not np.isclose(frame["rsquared"].iloc[:-1].sum(), 1))
         notes += [say("permanova.negative")] * bool((frame["ss"] < 0).any())
         headings = {"term": say("manova.source"), "df": say("output.df"), "ss": say("manova.ss")}

@@ -13,7 +13,7 @@ from mvformula.analyses.manova.cells import CodedSlope, coded_slopes
 from mvformula.analyses.manova.hypotheses import Hypotheses
 from mvformula.analyses.permanova.dispersion import centroid_distances, dispersion_test
 from mvformula.analyses.permanova.effects import COLUMNS
-from mvformula.analyses.permanova.inputs import STRATA, SiteRows, left_name
+from mvformula.analyses.permanova.inputs import SiteRows, left_name
 from mvformula.analyses.permanova.options import PERMANOVAOptions
 from mvformula.analyses.permanova.problem import Problem
 from mvformula.analyses.permanova.solution import PERMANOVASolution
@@ -23,6 +23,7 @@ from mvformula.errors import NotApplicableError
 from mvformula.formula.terms import Term
 from mvformula.framework.findings import finding
 from mvformula.framework.results import Results
+from mvformula.inference.resampling.strata import STRATA
 from mvformula.inference.tests import TEST_COLUMNS
 from mvformula.numerics.canonical import signs
 

@@ -9,6 +9,7 @@ import pandas as pd
 from mvformula.analyses.permanova.space import Coordinates, Products, Space
 from mvformula.arrays import Array, Floats, Ints
 from mvformula.inference.resampling.shuffles import Shuffles
+from mvformula.numerics.groups import within
 
 NEGLIGIBLE = 1e-9
 """Of a column of length 1, or of the largest of some values."""
@@ -32,7 +33,7 @@ class Sites:
     def about(self, groups: Ints) -> "Sites":
         """Subtract from each point the centroid of its group; the groups are numbered without a gap."""
         if isinstance(self.space, Coordinates):
-            return replace(self, space=Coordinates(self.within(self.space.points, groups)))
+            return replace(self, space=Coordinates(within(self.space.points, groups, self.counts)))
         sizes = np.bincount(groups, self.counts)
         members = np.equal.outer(groups, np.arange(len(sizes))).astype(float)
         return replace(self, space=self.space.less(members, members.T * self.counts / sizes[:, None]))
@@ -77,15 +78,9 @@ class Sites:
         """Return what an orthonormal basis leaves of some columns."""
         return columns - basis @ ((basis.T * self.counts) @ columns)
 
-    def within(self, columns: Floats, groups: Ints) -> Floats:
-        """Subtract from each column its mean in each group; the groups are numbered without a gap."""
-        sums = np.zeros((groups.max() + 1, columns.shape[1]))
-        np.add.at(sums, groups, columns * self.counts[:, None])
-        return np.asarray(columns - (sums / np.bincount(groups, self.counts)[:, None])[groups])
-
     def can_move(self, columns: Floats) -> bool:
         """Say whether any of some columns varies within a stratum."""
-        return bool(self.span(self.within(columns, self.strata)).size)
+        return bool(self.span(within(columns, self.strata, self.counts)).size)
 
     def favours_look_up(self, groups: Ints) -> bool:
         """Say whether the groups are so many that looking up their own pairs beats a matrix product."""

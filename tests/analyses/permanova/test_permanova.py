@@ -112,7 +112,7 @@ class TestShuffles:
         assert "variation within the strata" in fit("x + b", strata="block").report()
         assert "Freedman" in fit("x + b").report()
         assert "Freedman" not in fit("b").report()
-        notes = (" ".join(fit(right, strata="block").summary().as_text().split()) for right in ("b", "block + b"))
+        notes = (" ".join(fit(right, strata="block").summary().as_text().split()) for right in ("b", "C(block) + b"))
         assert ["those of the formula" in text for text in notes] == [True, False]
 
     def test_other_terms_are_adjusted_for_within_the_strata(self):
@@ -283,3 +283,18 @@ class TestATableOnTheLeft:
         species = COUNTS.assign(All=COUNTS.sum(axis=1))  # noqa: F841
         with pytest.warns(mv.DataWarning, match="All.* is the total"):
             mv.permanova("species ~ a", SITES, **options)
+
+    def test_fewer_rows_that_are_renumbered_are_not_matched(self):
+        species = COUNTS.reset_index(drop=True)  # noqa: F841
+        with refused("species", "35 rows"):
+            mv.permanova("species ~ a", SITES.iloc[5:].reset_index(drop=True))
+
+
+def test_strata_as_a_series_are_matched_by_label_and_are_no_term():
+    sites = SITES[["a", "block"]]
+    assert_same(fit(".", sites, strata=sites["block"].iloc[::-1]).tests, fit(strata="block").tests)
+
+
+def test_points_without_rows_are_not_sent_to_be_relabelled():
+    with refused("leave those points out"):
+        fit(sites=SITES.iloc[5:])
