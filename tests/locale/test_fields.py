@@ -89,4 +89,4 @@ def test_a_field_is_never_markup():
 
 def test_a_generator_outlasts_writing_and_pickling():
     message = say("plots.remarks", remarks=(letter for letter in "ab"))
-    assert write(message) == write(pickle.loads(pickle.dumps(message))) == "a; b"
+    assert write(message) == write(pickle.loads(pickle.dumps(message))) == "a. b"
