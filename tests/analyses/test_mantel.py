@@ -262,3 +262,31 @@ def test_many_pairs_are_binned():
 def test_bad_calls(arguments, options, words):
     with refused(*words):
         mv.mantel(*arguments, **options)
+
+
+def test_strata_by_position_lose_the_rows_that_the_table_does():
+    data = sites()
+    data.loc["s3", "a"] = np.nan
+    expected = mv.mantel("a ~ b", data, strata="plot")
+    for strata in (list(data["plot"]), data["plot"].drop("s3").to_numpy()):
+        res = mv.mantel("a ~ b", data, strata=strata)
+        assert res.pvalue == res.update().pvalue == expected.pvalue
+
+
+def test_the_null_keeps_no_order_from_which_distances_could_be_solved():
+    assert mv.mantel(SEPALS, PETALS).null.is_monotonic_increasing
+
+
+def test_a_pvalue_of_exactly_five_percent_rejects():
+    assert "a significant positive correlation" in mv.mantel(SEPALS, PETALS, n=19).report()
+
+
+def test_the_variables_are_named_and_a_shared_metric_is_reported_once():
+    res = mv.mantel(mv.distance("~ .", SOME[["petal_length", "petal_width"]]), LENGTHS)
+    assert "from petal_length and petal_width" in str(res.summary())
+    assert res.report().count("Euclidean") == 1
+
+
+def test_a_control_in_the_place_of_method():
+    with pytest.raises(mv.OptionError, match="control="):
+        mv.mantel(SEPALS, PETALS, LENGTHS)

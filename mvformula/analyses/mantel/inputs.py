@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -15,6 +14,7 @@ from mvformula.data.labels import PointLabels
 from mvformula.design.rows import Rows
 from mvformula.design.weight_scale import WeightType
 from mvformula.errors import DataError, NotApplicableError, TooLargeError, listed
+from mvformula.framework.given import GivenRows
 from mvformula.inference.resampling.permutation import case_counts
 from mvformula.memory import check_fits
 
@@ -25,23 +25,13 @@ _VECTORS, _VECTORS_WITH_GAPS = 14, 24
 
 
 @dataclass(frozen=True, kw_only=True)
-class MantelRows(Rows):
+class MantelRows(GivenRows):
     """A row for each point of the `roster`, with the distances as `given` and in its order, which go with the rows."""
 
     roster: PointLabels
     given: Sequence[Distance]
     distances: Sequence[Distance]
     strata: Ints | None
-
-    @classmethod
-    def of(cls, rows: Rows) -> Self:
-        """Return a fit's data, or say that it is gone."""
-        if not isinstance(rows, cls):
-            raise NotApplicableError(
-                "This needs the fitted rows or distances, and a fit that was loaded or had its data removed holds "
-                "none. Refit with update(data=...), or if it came from distances, afresh from those."
-            )
-        return rows
 
     @property
     def cases(self) -> Ints:
@@ -62,7 +52,8 @@ def read_distances(given: Sequence[Foreign]) -> list[Distance]:
             found.append(as_distance(each))
         except DataError as error:
             raise DataError(
-                f"{name}: {error} (If these are rows and not distances, use distance('~ .', data).)"
+                f"{name}: {error} (Read it with as_distance() to give options, or if these are rows and not "
+                "distances, with distance('~ .', data).)"
             ) from None
     return found
 

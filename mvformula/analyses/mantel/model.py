@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
 from mvformula.analyses.distance.distances import Distance
@@ -140,7 +141,13 @@ class Mantel(MantelOptions, GivenModel[MantelSolution, MantelResults]):
             )
         inputs.check_points(rows, bool(holed))
         inputs.check_pairs(distances, roster.labels)
-        strata = strata_codes(self._column(self.strata, given, roster), roster)
+        strata = self._column(self.strata, given, roster)
+        if (
+            isinstance(self.strata, list | tuple | np.ndarray)
+            and len(roster.labels) < len(strata) == rows.design.counts.length
+        ):
+            strata = np.asarray(strata, dtype=object)[rows.sample.rows]  # Less the rows that were dropped.
+        strata = strata_codes(strata, roster)
         return MantelRows(**vars(rows), given=given, distances=distances, strata=strata, roster=roster)
 
     def stand_ins(self, rows: Rows) -> dict[str, object]:

@@ -28,6 +28,8 @@ class MantelOptions(Options):
 
     def check(self) -> None:
         """Refuse bad options."""
+        if not isinstance(self.method, str | None):
+            raise OptionError("The third argument is method. Pass a third set of distances by name, as control=.")
         super().check()
         check_number("n", self.n, 1, whole=True)
         if isinstance(self.control, str):

@@ -1,7 +1,6 @@
 """What `mantel` prints."""
 
 from collections.abc import Iterator, Mapping
-from textwrap import shorten
 
 import numpy as np
 
@@ -13,13 +12,12 @@ from mvformula.design.design import Design
 from mvformula.framework.caveats import rows_left_out
 from mvformula.framework.printout import Printout, Tables
 from mvformula.inference.checks import Check
-from mvformula.inference.resampling.wording import tally_notes, tally_phrase, tally_sentence
-from mvformula.locale import Wording, say
+from mvformula.inference.resampling.wording import is_significant, tally_notes, tally_phrase, tally_sentence
+from mvformula.locale import Wording, english, first_few, say
 from mvformula.output.summary import Fact
 from mvformula.output.table import Table
 
 _ROWS = ("d1_d2", "d1_control", "d2_control", "partial")
-_LONGEST_FORMULA = 200
 
 
 class MantelPrintout(Printout[MantelResults]):
@@ -46,9 +44,10 @@ class MantelPrintout(Printout[MantelResults]):
     def facts(self) -> Iterator[Fact]:
         results, fit, seed = self.results, self.results.solution, self.results.options.seed
         for place, origin in enumerate(fit.origins):
-            measure, asked = wording.measure(results, place), origin.measurement
-            if asked and asked.formula:
-                measure = say("mantel.of", measure=measure, formula=shorten(asked.formula, _LONGEST_FORMULA))
+            measure = wording.measure(results, place)
+            if origin.measurement and origin.design:
+                formula = origin.design.formula
+                measure = say("mantel.of", measure=measure, names=first_few(list(map(formula.label, formula.right))))
             yield wording.matrix(place), measure
         size = {"points": int(results.nobs), "pairs": self._all_pairs, "missing": self._missing}
         yield say("distance.points"), say("distance.size_with_gaps" if self._missing else "distance.size", **size)
@@ -90,9 +89,7 @@ class MantelPrintout(Printout[MantelResults]):
         results, fit = self.results, self.results.solution
         method = say(f"mantel.method_{results.options.method}")
         yield say("mantel.opening_partial" if results.is_partial else "mantel.opening", n=results.nobs, method=method)
-        for place, origin in enumerate(fit.origins):
-            if origin.measurement or origin.from_similarities:
-                yield say(f"mantel.measured_{NAMES[place]}", measure=wording.measure(results, place))
+        yield from self._how_measured()
         if self._missing:
             yield say("mantel.gaps", count=self._missing, pairs=self._all_pairs)
         if np.isnan(fit.r):
@@ -101,10 +98,23 @@ class MantelPrintout(Printout[MantelResults]):
         yield tally_sentence(fit.tally)
         yield from [say("mantel.residuals_shuffled")] * results.is_partial
         yield from [say("mantel.within_reported", count=fit.n_strata)] if fit.n_strata else []
-        verdict = "absent" if fit.pvalue >= 0.05 else "above_chance" if fit.n_strata or fit.r <= 0 else "positive"
+        found = "above_chance" if fit.n_strata or fit.r <= 0 else "positive"
+        verdict = found if is_significant(fit.pvalue) else "absent"
         symbol = say(f"corr.symbol_{results.options.method}")
         yield say(f"mantel.found_{verdict}", outcome=say("mantel.outcome", statistic=symbol, r=fit.r, p=fit.pvalue))
         yield from tally_notes(fit.tally)
+
+    def _how_measured(self) -> Iterator[Wording]:
+        """Report how each matrix was measured, in one sentence if all were alike."""
+        origins = self.results.solution.origins
+        known = {
+            NAMES[place]: wording.measure(self.results, place)
+            for place, origin in enumerate(origins)
+            if origin.measurement or origin.from_similarities
+        }
+        if len(known) == len(origins) and len(set(map(english, known.values()))) == 1:
+            known = {"all": known["d1"]}
+        return (say(f"mantel.measured_{name}", measure=measure) for name, measure in known.items())
 
     def measures(self) -> dict[str, float]:
         fit = self.results.solution

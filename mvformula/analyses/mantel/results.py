@@ -48,7 +48,7 @@ class MantelResults(Results[MantelOptions, MantelSolution]):
 
     @property
     def null(self) -> pd.Series:
-        """The correlation in each shuffle."""
+        """The correlation in each shuffle, ascending."""
         return pd.Series(self.solution.null, name="r", copy=True)
 
     @property

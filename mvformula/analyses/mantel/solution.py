@@ -28,7 +28,7 @@ class MantelSolution:
     simple : ndarray
         The plain correlation of each two sets: d1 with d2, and then each with any control.
     null : ndarray
-        The correlation in each shuffle.
+        The correlation in each shuffle, ascending. In the order of the seeded shuffles, they could be solved for d1.
     constant : list of int
         The sets whose distances are all equal.
     n_pairs : int
@@ -69,7 +69,7 @@ def solve(rows: MantelRows, options: MantelOptions) -> MantelSolution:
     origins = [each.origin for each in rows.given]
     if options.formula:  # The fit's own design describes both sides.
         origins[:2] = (replace(each, design=None) for each in origins[:2])
-    return MantelSolution(r, pvalue, simple, null, shuffles.tally, constant, n_pairs, n_strata, origins)
+    return MantelSolution(r, pvalue, simple, np.sort(null), shuffles.tally, constant, n_pairs, n_strata, origins)
 
 
 def compared(scores: list[Floats]) -> tuple[Floats, Floats]:
