@@ -7,7 +7,7 @@ from matplotlib import pyplot as plt
 from scipy import stats
 
 import mvformula as mv
-from mvformula.analyses.mds import results as map_results
+from mvformula.analyses.mds import spectrum
 from mvformula.locale import say
 from mvformula.locale.voice import Voice, speaking
 from mvformula.plotting import lettering
@@ -86,7 +86,7 @@ def test_a_map_too_large_to_decompose_has_percentages_too(monkeypatch):
         return mv.mds("~ . - species", load("iris"), "classical", metric="manhattan", weights=np.arange(150) % 3 + 1)
 
     values = fit().all_eigenvalues
-    monkeypatch.setattr(map_results, "_MOST_POINTS_DECOMPOSED", 100)
+    monkeypatch.setattr(spectrum, "_MOST_POINTS_DECOMPOSED", 100)
     ax = fit().plot()
     assert ax.get_xlabel() == f"Dimension 1 ({values.iloc[0] / values.sum():.1%})"
     assert remarks(ax) == "Larger points have more weight. Percentages of the sum of all eigenvalues"
