@@ -1,7 +1,7 @@
 """What the analyses of distances share: each takes a formula and a table, or the distances themselves."""
 
 from dataclasses import dataclass, field, replace
-from typing import Self, TypeVar
+from typing import TypeVar
 
 import pandas as pd
 
@@ -16,10 +16,10 @@ from mvformula.data.source import WEIGHTS, Source
 from mvformula.design.reading import Request
 from mvformula.design.rows import Rows
 from mvformula.design.weight_scale import WeightType
-from mvformula.errors import DataError, NotApplicableError, OptionError, listed
+from mvformula.errors import DataError, OptionError, listed
 from mvformula.formula.terms import Formula
 from mvformula.framework.findings import finding
-from mvformula.framework.given import GivenModel
+from mvformula.framework.given import GivenModel, GivenRows
 from mvformula.framework.results import Results, Solution
 from mvformula.output.summary import Fact
 
@@ -27,20 +27,10 @@ Asked = TypeVar("Asked", bound=DistanceOptions, covariant=True)
 
 
 @dataclass(frozen=True, kw_only=True)
-class PointRows(Rows):
+class PointRows(GivenRows):
     """A row for each point, with what is `given` to yield the distances, which must go when the rows do."""
 
     given: Measure | Distance
-
-    @classmethod
-    def of(cls, rows: Rows) -> Self:
-        """Return a fit's data, or say that it is gone."""
-        if not isinstance(rows, cls):
-            raise NotApplicableError(
-                "This needs the fitted rows or distances, and a fit that was loaded or had its data removed holds "
-                "none. Refit with update(data=...), or if it came from distances, afresh from those."
-            )
-        return rows
 
     @property
     def measure(self) -> Measure | None:

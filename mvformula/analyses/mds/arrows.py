@@ -12,7 +12,7 @@ from mvformula.analyses.mds.headings import dimension_headings
 from mvformula.caller import warn
 from mvformula.design.design import Design
 from mvformula.inference.resampling.shuffles import ShuffleTally
-from mvformula.inference.resampling.wording import tally_notes, tally_phrase, tally_sentence
+from mvformula.inference.resampling.wording import is_significant, tally_notes, tally_phrase, tally_sentence
 from mvformula.locale import Wording, english, say
 from mvformula.locale.fields import first_few
 from mvformula.output.cells import Kind
@@ -22,7 +22,7 @@ from mvformula.output.table import Table
 CENTROIDS = "centroids"
 """Where a table of fitted variables keeps its factors' positions, in `attrs`, which outlast a choice of its rows."""
 _OBSTACLES = ("constant", "circular", "fixed", "uncountable")
-_MOST_REPORTED, _LEVEL = 12, 0.05
+_MOST_REPORTED = 12
 
 
 def arrows_table(fitted: pd.DataFrame, notes: list[Wording] | None = None) -> Table:
@@ -119,8 +119,8 @@ class Arrows:
             yield say(f"mds.fitted_as_{kinds.pop() if len(kinds) == 1 else 'both'}")
         yield from self._methods()
         outcomes = {
-            "related": [each for each in fitted if each.pvalue < _LEVEL],
-            "unrelated": [each for each in fitted if each.pvalue >= _LEVEL],
+            "related": [each for each in fitted if is_significant(each.pvalue)],
+            "unrelated": [each for each in fitted if not (np.isnan(each.pvalue) or is_significant(each.pvalue))],
             "described": [each for each in fitted if np.isnan(each.pvalue)],
         }
         for outcome, variables in outcomes.items():

@@ -79,7 +79,7 @@ def _fit(beside: Beside, batch: list[Fitted], n: int, seed: int | None, strata: 
     if not n or batch[0].obstacle:
         return
     try:
-        pvalues, tally = relation.test(n, seed, None if strata is None else strata[known])
+        cases = relation.cases()
     except (NotApplicableError, TooLargeError):
         # The arrows stand without a test.
         if np.all(weighting.counts == 1):
@@ -87,6 +87,7 @@ def _fit(beside: Beside, batch: list[Fitted], n: int, seed: int | None, strata: 
         for each in batch:
             each.obstacle = "uncountable"
     else:
+        pvalues, tally = relation.test(cases, n, seed, None if strata is None else strata[known])
         for each, pvalue in zip(batch, pvalues, strict=True):
             each.pvalue, each.tally = pvalue, tally
 

@@ -74,10 +74,13 @@ class Relation:
         lengths = np.linalg.norm(slopes, axis=1, keepdims=True)
         return np.asarray(slopes / np.where(lengths > 0, lengths, 1))
 
-    def test(self, n: int, seed: int | None, strata: Ints | None) -> tuple[Floats, ShuffleTally]:
+    def cases(self) -> Ints:
+        """Return the point of each case, or refuse frequencies that cannot be written out."""
+        return repeats_of(self.weighting.counts, self.points.shape[1] + self._columns.shape[1])
+
+    def test(self, cases: Ints, n: int, seed: int | None, strata: Ints | None) -> tuple[Floats, ShuffleTally]:
         """Shuffle the cases' positions against their values."""
         width = self.points.shape[1]
-        cases = repeats_of(self.weighting.counts, width + self._columns.shape[1])
         alike = self.values[cases].astype(np.intp) if self.is_factor else None
         strata = None if strata is None else strata[cases]
         if self.weighting.sampling is not None and np.ptp(self.weighting.values):

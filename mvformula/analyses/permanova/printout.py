@@ -12,15 +12,13 @@ from mvformula.analyses.permanova.results import PERMANOVAResults
 from mvformula.arrays import Floats, Foreign
 from mvformula.formula.terms import Term
 from mvformula.framework.printout import Printout, Tables, set_aside_fact, with_headings
-from mvformula.inference.checks import Check, check_from_test, inapplicable
+from mvformula.inference.checks import Check, inapplicable
 from mvformula.inference.resampling.strata import STRATA
-from mvformula.inference.resampling.wording import tally_notes, tally_phrase, tally_sentence
+from mvformula.inference.resampling.wording import is_significant, tally_notes, tally_phrase, tally_sentence
 from mvformula.inference.tests import holm
 from mvformula.locale import Wording, first_few, named, say
 from mvformula.output.summary import Fact
 from mvformula.output.table import Table, table_of_tests
-
-_LEVEL = 0.05
 
 
 class PERMANOVAPrintout(Printout[PERMANOVAResults]):
@@ -66,10 +64,11 @@ class PERMANOVAPrintout(Printout[PERMANOVAResults]):
         return term in self.results.paired_terms and self.results.solution.right.layout.sizes[term[0]] > 2
 
     def _terms(self) -> Iterator[tuple[Term, pd.Series, bool]]:
-        """Yield each term with its test, and whether the strata leave it none."""
+        """Yield each term but the strata with its test, and whether the strata leave it none."""
         results = self.results
         tests = (test for _, test in results.tests.iterrows())
-        return zip(results.hypotheses.terms, tests, results.solution.is_stuck.tolist(), strict=True)
+        terms = zip(results.hypotheses.terms, tests, results.solution.is_stuck.tolist(), strict=True)
+        return ((term, test, is_stuck) for term, test, is_stuck in terms if not (is_stuck and self._is_strata(term)))
 
     def _untested(self) -> Iterator[Wording]:
         formula, layout = self.results.design.formula, self.results.solution.right.layout
@@ -87,16 +86,17 @@ class PERMANOVAPrintout(Printout[PERMANOVAResults]):
             is_free = self.results.options.strata is None
             yield say("permanova.residuals_shuffled" if is_free else "permanova.residuals_shuffled_within")
 
-    def _are_strata_in_residual(self) -> bool:
-        strata, variables = self.results.options.strata, self.results.design.formula.variables
-        factors = (variables[term[0]] for term in self.results.hypotheses.factor_terms if len(term) == 1)
-        return strata is not None and not any(str(strata) in factor.inputs for factor in factors)
+    def _is_strata(self, term: Term) -> bool:
+        results = self.results
+        is_factor = len(term) == 1 and term in results.hypotheses.factor_terms
+        return is_factor and str(results.options.strata) in results.design.formula.variables[term[0]].inputs
 
     def _anova(self) -> Table:
         results, frame = self.results, self.results.anova_table()
         frame.loc[frame.index[:-2][results.solution.is_stuck], "pvalue"] = np.nan
         notes = [*self._untested(), *tally_notes(results.solution.tally), *self._method()]
-        notes += [say("permanova.strata_in_residual")] * self._are_strata_in_residual()
+        if results.options.strata is not None and not any(map(self._is_strata, results.hypotheses.terms)):
+            notes.append(say("permanova.strata_in_residual"))
         notes += [say("permanova.no_sum")] * (len(frame) > 3 and not np.isclose(frame["rsquared"].iloc[:-1].sum(), 1))
         notes += [say("permanova.negative")] * bool((frame["ss"] < 0).any())
         headings = {"term": say("manova.source"), "df": say("output.df"), "ss": say("manova.ss")}
@@ -119,8 +119,11 @@ class PERMANOVAPrintout(Printout[PERMANOVAResults]):
 
     def _dispersion(self) -> Table:
         tests = self.results.dispersions
+        rejected = [term for term, p in tests["pvalue"].items() if is_significant(p)]
         notes = [say("permanova.dispersion_note")]
-        notes += [say("permanova.spread_differs", term=term) for term in tests.index[tests["pvalue"] < _LEVEL]]
+        notes += [
+            say("permanova.spread_differs", term=term) for term, p in tests["pvalue"].items() if is_significant(p)
+        ]
         notes += [say("permanova.no_dispersion_note", term=term) for term in tests.index[tests["pvalue"].isna()]]
         table = table_of_tests(say("permanova.dispersion"), tests, say("manova.levene_size"), notes, variables=[0])
         return with_headings(table, {"term": say("symbols.term")})
@@ -132,7 +135,7 @@ class PERMANOVAPrintout(Printout[PERMANOVAResults]):
 
     def _pairwise(self, term: str) -> Table:
         notes = [say("permanova.pairs_note"), say("multiplicity.by_holm")]
-        notes += [say("permanova.pairs_too_small")] * bool((self._best_adjusted(term) >= _LEVEL).any())
+        notes += [say("permanova.pairs_too_small")] * (not all(map(is_significant, self._best_adjusted(term))))
         tests = self.results.comparisons[term].drop(columns=["ss", "smallest_pvalue"])
         table = table_of_tests(say("manova.pairwise", term=term), tests, say("symbols.rsquared"), notes)
         stubs = {"a": say("symbols.group"), "b": say("symbols.other_group")}
@@ -156,7 +159,7 @@ class PERMANOVAPrintout(Printout[PERMANOVAResults]):
             )
         yield from self._method()
         for term, test, is_stuck in self._terms():
-            label, is_found = self._label(term), test["pvalue"] < _LEVEL
+            label, is_found = self._label(term), is_significant(test["pvalue"])
             if np.isnan(test["pvalue"]):
                 yield say("manova.confounded", term=label)
             elif is_stuck:
@@ -168,15 +171,16 @@ class PERMANOVAPrintout(Printout[PERMANOVAResults]):
                 yield from self._pairs_sentence(label) if is_found and self._has_pairs(term) else ()
 
     def _dispersion_sentence(self, term: str, is_found: bool) -> Iterator[Wording]:
-        if not np.isnan((test := self.results.dispersions.loc[term])["pvalue"]):
-            verdict = "alike" if test["pvalue"] >= _LEVEL else "confounds" if is_found else "differs"
+        test = self.results.dispersions.loc[[term]].iloc[0]
+        if not np.isnan(test["pvalue"]):
+            verdict = "alike" if not is_significant(test["pvalue"]) else "confounds" if is_found else "differs"
             yield say(f"permanova.dispersion_{verdict}", term=term, test=test)
 
     def _pairs_sentence(self, term: str) -> Iterator[Wording]:
         pvalues = self.results.comparisons[term]["adjusted_pvalue"]
         pairs = zip(pvalues.index.tolist(), pvalues, strict=True)
-        found = [say("permanova.pair", a=str(a), b=str(b), p=p) for (a, b), p in pairs if p < _LEVEL]
-        if found or (self._best_adjusted(term) < _LEVEL).any():
+        found = [say("permanova.pair", a=str(a), b=str(b), p=p) for (a, b), p in pairs if is_significant(p)]
+        if found or any(map(is_significant, self._best_adjusted(term))):
             yield say("permanova.pairs_found", pairs=found) if found else say("permanova.pairs_absent")
 
     def measures(self) -> dict[str, float]:
@@ -190,7 +194,8 @@ class PERMANOVAPrintout(Printout[PERMANOVAResults]):
     def checks(self) -> Iterator[Check]:
         for term, test in self.results.dispersions.iterrows():
             name, warning = f"dispersion: {term}", say("permanova.spread_differs", term=term)
-            is_blank = np.isnan(test["pvalue"])
-            yield inapplicable(name, say("permanova.no_spread")) if is_blank else check_from_test(name, test, warning)
+            differs = is_significant(test["pvalue"])
+            check = Check(name, *test.iloc[:5])._replace(flagged=differs, note=warning if differs else "")
+            yield inapplicable(name, say("permanova.no_spread")) if np.isnan(test["pvalue"]) else check
         notes = [*self._untested(), *tally_notes(tally := self.results.solution.tally)]
         yield Check("permutations", tally.used, flagged=bool(notes), note=say("manova.notes", notes=notes))

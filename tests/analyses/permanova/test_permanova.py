@@ -298,3 +298,16 @@ def test_strata_as_a_series_are_matched_by_label_and_are_no_term():
 def test_points_without_rows_are_not_sent_to_be_relabelled():
     with refused("leave those points out"):
         fit(sites=SITES.iloc[5:])
+
+
+def test_a_p_of_exactly_five_percent_rejects():
+    res = mv.permanova(". ~ species", mv.datasets.load("iris"), n=19)
+    assert res.tests["pvalue"].item() == res.dispersion_test()["pvalue"].item() == 0.05
+    assert "was significant" in res.report()
+    assert "Dispersion also differed" in res.report()
+    assert res.diagnostics().loc["dispersion: species", "flagged"]
+
+
+def test_strata_that_are_a_term_are_not_called_a_failed_test():
+    res = fit("block + b", strata="block")
+    assert "constant within" not in res.report() + res.summary().as_text()
