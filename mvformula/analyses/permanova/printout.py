@@ -119,7 +119,6 @@ class PERMANOVAPrintout(Printout[PERMANOVAResults]):
 
     def _dispersion(self) -> Table:
         tests = self.results.dispersions
-        rejected = [term for term, p in tests["pvalue"].items() if is_significant(p)]
         notes = [say("permanova.dispersion_note")]
         notes += [
             say("permanova.spread_differs", term=term) for term, p in tests["pvalue"].items() if is_significant(p)
