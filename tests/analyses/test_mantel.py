@@ -290,3 +290,8 @@ def test_the_variables_are_named_and_a_shared_metric_is_reported_once():
 def test_a_control_in_the_place_of_method():
     with pytest.raises(mv.OptionError, match="control="):
         mv.mantel(SEPALS, PETALS, LENGTHS)
+
+
+def test_a_series_of_strata_keeps_its_column_out_of_the_dot():
+    data = sites()[["a", "b", "plot"]]
+    assert_close(mv.mantel("a ~ .", data, strata=data["plot"]).r, mv.mantel("a ~ b", data).r)

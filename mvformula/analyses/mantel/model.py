@@ -80,7 +80,8 @@ class Mantel(MantelOptions, GivenModel[MantelSolution, MantelResults]):
 
     def reserved(self, source: Source) -> list[str]:
         """Keep the strata out of `.`."""
-        column = source.find(self.strata) if isinstance(self.strata, str) else None
+        name = self.strata if isinstance(self.strata, str) else getattr(self.strata, "name", None)
+        column = None if name is None else source.find(str(name))
         return super().reserved(source) + ([column] if column else [])
 
     def request(self, data: Foreign) -> tuple[Request, Source]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mvformula.analyses.cancorr.solution import Sides
-from mvformula.analyses.distance.amounts import TableTransform
+from mvformula.analyses.distance.amounts import TableTransform, warn_of_totals
 from mvformula.analyses.rda.options import RDAOptions
 from mvformula.analyses.rda.printout import RDAPrintout
 from mvformula.analyses.rda.responses import learn_transform, transformed_moments
@@ -22,6 +22,8 @@ from mvformula.errors import DataError, OptionError, listed
 from mvformula.framework.model import Model, short_form
 from mvformula.inference.capabilities import Quantity
 from mvformula.inference.resampling.strata import STRATA, adopt_strata
+
+_ROWS_CHECKED = 200
 
 
 class RDA(RDAOptions, Model[RDASolution, RDAResults]):
@@ -93,9 +95,12 @@ class RDA(RDAOptions, Model[RDASolution, RDAResults]):
         return super().stand_ins(rows) | {"strata": column}
 
     def check_data(self, rows: Rows) -> None:
-        """Refuse categorical responses, and rows that have no stratum."""
+        """Refuse categorical responses, and rows that have no stratum. Warn of a column of totals."""
         rows.design.require_numbers(rows.design.formula.left, "The left side of rda")
         rows.refuse_extremes(self.left.keys)
+        if rows.in_memory:
+            first = rows.sample.take(np.arange(min(len(rows.sample), _ROWS_CHECKED)))
+            warn_of_totals(first.matrix(self.left), self.left.names)
         if rows.in_memory and self.strata_codes is not None and (blank := self.strata_codes < 0).any():
             raise DataError(f"Rows {listed(rows.sample.index[blank], 5)} have no stratum. Give them one, or drop them.")
 

@@ -279,3 +279,8 @@ def test_the_report_with_few_permutations():
 def test_strata_are_one_column(strata):
     with pytest.raises(mv.OptionError, match="one column"):
         dune(strata=strata)
+
+
+def test_a_column_of_totals_is_named():
+    with pytest.warns(mv.errors.DataWarning, match="'sp_all' is the total"):
+        dune(data=DUNE.assign(sp_all=SPECIES.sum(axis=1)))
