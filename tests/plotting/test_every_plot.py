@@ -12,9 +12,11 @@ from tests.plotting.support import drawn_texts, faults, words
 from tests.support import plot_kinds
 
 every = over()
-# These show only dimensions, sizes or rates, or rows by their own labels.
+# These show only dimensions, distances, sizes or rates, or rows by their own labels.
 WITHOUT_VARIABLES = {
     "roc",
+    "distances",
+    "null",
     "scree",
     "scores",
     "outliers",
