@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy import stats
+from scipy import integrate, stats
 
 import mvformula as mv
 from tests.simulation.accuracy import markers
@@ -59,7 +59,7 @@ def test_the_threshold_applies_to_predict_proba(fit, data):
     for threshold, sensitivity, specificity, _ in curve.curve.to_numpy():
         called = proba >= threshold
         assert_allclose([called[data["g"] == 1].mean(), 1 - called[data["g"] == 0].mean()], [sensitivity, specificity])
-    assert_allclose(np.trapezoid(curve.curve["sensitivity"], 1 - curve.curve["specificity"]), curve.auc)
+    assert_allclose(integrate.trapezoid(curve.curve["sensitivity"], 1 - curve.curve["specificity"]), curve.auc)
 
 
 def test_posteriors_that_round_to_one_do_not_tie():
@@ -154,7 +154,7 @@ def test_a_pruned_tree_shows_the_figures_of_its_own_folds(method):
 def test_repeats_count_each_row_once(data):
     res = mv.lda("g ~ a", data)
     once, often = res.cross_validate(5), res.cross_validate(5, repeats=6)
-    assert_allclose(often.confusion.sum(axis=None), len(data))
+    assert_allclose(often.confusion.to_numpy().sum(), len(data))
     assert_allclose(often.roc(1).se, once.roc(1).se, rtol=0.05)
     assert_allclose(often.accuracy_table(), once.accuracy_table(), atol=0.04)
 

@@ -33,7 +33,8 @@ class Hierarchy:
             return cls(*_merge_with_sizes(distances, weights, method == "ward"))
         from scipy.cluster.hierarchy import linkage
 
-        merges = linkage(distances, method)
+        # SciPy 1.12 refuses a read-only array, such as that of a Distance.
+        merges = linkage(np.require(distances, requirements="W"), method)
         return cls(merges[:, :2].astype(np.intp), merges[:, 2] * (np.sqrt(weights[0]) if method == "ward" else 1))
 
     def of_points(self, order: Ints) -> Self:

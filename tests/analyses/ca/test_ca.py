@@ -39,7 +39,7 @@ def test_identities(seed):
     res, turned = mv.ca(cells), mv.ca(cells.T)
     test = stats.chi2_contingency(cells, correction=False)
     assert_close(res.tests.iloc[0, [1, 2, 4]], [test.statistic, test.dof, test.pvalue])
-    assert_close((res.resid**2).sum(axis=None), test.statistic)
+    assert_close((res.resid**2).to_numpy().sum(), test.statistic)
     assert (res.col_coords.max() >= -res.col_coords.min()).all()
     standard = res.col_coords / res.cancorr
     rebuilt = res.expected * (1 + res.row_coords @ standard.T)

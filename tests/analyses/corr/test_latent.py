@@ -79,7 +79,7 @@ def test_a_stray_answer_whose_chance_underflows_still_counts():
 
 def test_a_polyserial_pair_has_its_likelihood_ratio():
     data = BFI[["A2", "age"]].dropna()
-    res, x, codes = polychoric(data), stats.zscore(data["age"]), data["A2"].to_numpy(int)
+    res, x, codes = polychoric(data), stats.zscore(data["age"].to_numpy(float)), data["A2"].to_numpy(int)
     cuts, r = np.r_[-np.inf, res.thresholds, np.inf], res.matrix.iloc[0, 1]
     full, null = (
         np.log(
