@@ -8,6 +8,7 @@ import numpy as np
 
 from mvformula.arrays import Floats, Ints
 from mvformula.numerics import roundoff
+from mvformula.numerics.moments import unbiased_divisor
 from mvformula.records import record
 
 STAY = -1
@@ -58,7 +59,7 @@ class NodeOutcome:
     @property
     def sd(self) -> float:
         """The standard deviation, as in R's `cov.wt`; NaN for one case."""
-        divisor = self.weight - self.squared_weight / self.weight
+        divisor = unbiased_divisor(self.weight, self.squared_weight)
         return float((self.squares / divisor) ** 0.5) if self.n > 1 and divisor > 0 else np.nan
 
     @cached_property

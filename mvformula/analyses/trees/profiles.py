@@ -17,6 +17,7 @@ from mvformula.design.rows import Rows
 from mvformula.design.sample import Sample
 from mvformula.errors import NotApplicableError, OptionError, TooLargeError, check_number, suggestion
 from mvformula.numerics import roundoff
+from mvformula.numerics.moments import unbiased_divisor
 
 Nodes: TypeAlias = int | Iterable[int] | Literal["leaves"]
 
@@ -150,7 +151,7 @@ def _described(runs: Floats, whole: Floats | float | None, categories: pd.Index 
         mean = (runs[:, 1] * runs[:, 3]).sum(axis=0) / weight
         squares = rest[1] + (runs[:, 1] * (runs[:, 3] - mean) ** 2).sum(axis=0)
         squares[np.sqrt(squares / weight) <= roundoff.tolerance(np.abs(mean))] = 0
-        sd = np.where(cases > 1, np.sqrt(squares / (weight - squared / weight)), np.nan)
+        sd = np.where(cases > 1, np.sqrt(squares / unbiased_divisor(weight, squared)), np.nan)
     return [*sizes, ("mean", mean), ("sd", sd)]
 
 

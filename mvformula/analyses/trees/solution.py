@@ -133,10 +133,14 @@ class TreeSolution:
         """Whether pruning scores the class shares, and not the predicted class."""
         return self.classes is not None and self.method != "cart"
 
+    def cp_in_force(self, grown_with: float) -> float:
+        """Return the cp that cross-validation chose, if any; otherwise the one that the tree was grown with."""
+        return grown_with if self.chosen_cp is None else self.chosen_cp
+
     def subtrees(self, cp: float) -> pd.DataFrame:
         """List the nested subtrees of a tree that was grown with this cp. CART's have one leaf more than splits."""
         gains = (pruning.risk_removed if self.method == "cart" else pruning.impurity_removed)(self.nodes)
-        table = pruning.sequence(self.nodes, self.complexities, gains, cp if self.chosen_cp is None else self.chosen_cp)
+        table = pruning.sequence(self.nodes, self.complexities, gains, self.cp_in_force(cp))
         return table[["cp", "n_splits", *["n_leaves"] * (self.method != "cart"), "rel_error"]]
 
     def pruned(self, cp: float, is_chosen: bool = False) -> "TreeSolution":

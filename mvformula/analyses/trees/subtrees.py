@@ -66,7 +66,7 @@ class TreeSubtrees(TreeRouting):
     @property
     def cp(self) -> float:
         """The complexity at which the tree is pruned."""
-        return self.split_rule.cp if self.solution.chosen_cp is None else self.solution.chosen_cp
+        return self.solution.cp_in_force(self.split_rule.cp)
 
     @property
     def cp_table(self) -> pd.DataFrame:

@@ -60,7 +60,7 @@ class TreeValidation:
         """Return the R squared or hit rate of a tree that was grown with this cp; NaN for a constant response."""
         root, loss = tree.nodes[0].outcome, self.loss
         if isinstance(loss, PruningLosses):
-            sums = loss.at(np.array([cp if tree.chosen_cp is None else tree.chosen_cp]))
+            sums = loss.at(np.array([tree.cp_in_force(cp)]))
             loss = float(sums[-1 if tree.prunes_by_shares else 0, 0])
         return float(1 - loss / ((root.squares or np.nan) if root.counts is None else root.weight))
 
